@@ -1,0 +1,1 @@
+"""The vocabulary that every other layer shares. Nothing here calls a model."""

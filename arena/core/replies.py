@@ -1,0 +1,120 @@
+"""The typed replies that agents give. No field that decides anything has a default."""
+
+from collections.abc import Hashable
+from functools import cache
+from statistics import fmean
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+    create_model,
+)
+
+from arena.core.answers import Answer, answer_key, read_answer
+from arena.core.roles import Role
+
+
+def _fit_task(value: object, info: ValidationInfo) -> Any:
+    # The task arrives as validation context, so that one class serves every case's choices.
+    task = info.context and info.context.get("task")
+    return read_answer(value, task.answer, task.choices) if task else value
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+TaskAnswer = Annotated[Answer, PlainValidator(_fit_task), WithJsonSchema({"type": "string"})]
+Confidence = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
+Score = Annotated[
+    float,
+    Field(ge=0, le=10),
+    BeforeValidator(_not_boolean),
+    WithJsonSchema({"type": "integer", "minimum": 0, "maximum": 10}),
+]
+
+
+class Reply(BaseModel):
+    """The base of every reply.
+
+    Each field's description is shown to the model. A field named `quotes` is checked against the
+    material, and a field named `answer` takes the task's kind of answer.
+    """
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    kind: ClassVar[str] = "reply"
+
+    @property
+    def position(self) -> Hashable:
+        """What this reply stands for. Votes count it, and stop rules compare it."""
+        answer = getattr(self, "answer", None)
+        return self.model_dump_json() if answer is None else answer_key(answer)
+
+    @classmethod
+    def for_role(cls, role: Role) -> type["Reply"]:
+        """The form of this reply that `role` fills in."""
+        return cls
+
+
+class Draft(Reply):
+    """An agent's own answer to the task."""
+
+    kind = "draft"
+
+    quotes: list[str] = Field([], description="exact words from the material")
+    reasoning: str = Field("", description="brief")
+    answer: TaskAnswer
+    confidence: Confidence = Field(description="0 to 1")
+
+
+class Review(Reply):
+    """A critic's assessment of a draft."""
+
+    kind = "review"
+
+    quotes: list[str] = Field([], description="exact words from the material")
+    objections: list[str]
+    score: Score = Field(description="0 to 10")
+    decision: Literal["approve", "revise"] = Field(description="approve or revise")
+
+    @property
+    def position(self) -> Hashable:
+        return self.decision
+
+    @property
+    def overall(self) -> float:
+        """The score, or the mean of the criteria's scores."""
+        score: float | BaseModel = self.score
+        return fmean(score.model_dump().values()) if isinstance(score, BaseModel) else score
+
+    @classmethod
+    def for_role(cls, role: Role) -> type[Reply]:
+        return _review_by(cls, role.criteria) if role.criteria else cls
+
+
+class Verdict(Reply):
+    """A judge's final answer."""
+
+    kind = "verdict"
+
+    reasons: str = Field("", description="brief")
+    answer: TaskAnswer
+    confidence: Confidence = Field(description="0 to 1")
+
+
+@cache
+def _review_by(review: type[Review], criteria: tuple[str, ...]) -> type[Review]:
+    # Aliases let a criterion have any name, such as "clarity of terms" or "copy".
+    fields: dict[str, Any] = {f"criterion_{n}": (Score, Field(alias=name)) for n, name in enumerate(criteria)}
+    scores = create_model("Scores", __config__=ConfigDict(serialize_by_alias=True), **fields)
+    described = Field(description=f"0 to 10 for each of: {', '.join(criteria)}")
+    return create_model(review.__name__, __base__=review, score=(scores, described))

@@ -1,0 +1,30 @@
+"""The base of everything that a user writes in YAML."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from arena.core.errors import unknown
+
+
+class Spec(BaseModel):
+    """A frozen model whose fields are its YAML keys. Unknown keys are errors."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_keys(cls, data: Any) -> Any:
+        keys = {field.alias or name for name, field in cls.model_fields.items()}
+        for key in data if isinstance(data, dict) else ():
+            if key not in keys:
+                raise ValueError(unknown("key", key, keys))
+        return data
+
+
+def listed(value: Any) -> Any:
+    """Let one item stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(listed)]

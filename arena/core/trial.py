@@ -1,0 +1,66 @@
+"""A trial: the saved result of one config on one case, once."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from arena.core.answers import Answer
+from arena.core.usage import FREE, Usage
+
+
+class Quote(BaseModel):
+    text: str
+    verified: bool
+
+
+class SavedTurn(BaseModel):
+    """A turn as plain data. A trial's turns are a flat list, in the order spoken."""
+
+    id: str  # unique within the trial
+    trial: str
+    parent: str | None = None  # the turn of the protocol, in a seat, that this one is a part of
+    sender: str
+    recipients: list[str] = []  # the senders who were shown this turn
+    kind: str
+    round: int = 0
+    time: str | None = None
+    saw: list[str] = []
+    reply: dict[str, Any] | None = None  # without its quotes
+    quotes: list[Quote] = []
+    invalid: str | None = None
+    score: float | None = None  # the quality that this turn's answer would have had as the final answer
+    cost: Usage = FREE  # this turn's own calls, so that the turns sum to the trial's cost
+    seconds: float = 0.0
+    role: str | None = None
+    model: str | None = None
+    key: str | None = None  # the call's key in the journal
+    temperature: float | None = None  # as really sent
+    protocol: str | None = None
+    stop_reason: str | None = None
+
+
+class Trial(BaseModel):
+    """A row of trials.jsonl."""
+
+    config: str
+    case: str
+    repeat: int
+    group: str
+    status: Literal["ok", "invalid", "error"]
+    answer: Answer | None = None
+    score: float | None = None  # the first scorer's: 0 when invalid, None on an error
+    scores: dict[str, float | None] = {}  # by scorer; None where one does not apply to the case
+    stop_reason: str | None = None
+    cause: str | None = None  # why the trial is invalid or an error
+    confidence: float | None = None
+    quotes: list[Quote] = []  # offered for the final answer
+    cost: Usage = FREE  # what this trial would have spent alone
+    scoring_cost: Usage = FREE
+    seconds: float = 0.0  # the longest chain of calls
+    calls_hash: str | None = None  # equal when two trials made the same calls
+    deterministic: bool = False  # every call was sent at temperature 0, so repeats could not differ
+    turns: list[SavedTurn] = []
+
+
+def trial_id(config: str, case: str, repeat: int) -> str:
+    return f"{config}/{case}/{repeat}"
