@@ -1,29 +1,89 @@
 """Read and write YAML."""
 
+import re
+from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
 from arena.core.errors import InputError
+from arena.core.reading import MEGABYTE, read_text
+
+MAX_CHARACTERS = 20 * MEGABYTE
+MAX_VALUES = 500_000
+MAX_DEPTH = 64
+
+# A bare word stays text unless nothing is lost by converting it: No, on, 1.10, 007, 12:30 and dates are text.
+# Where a setting wants a number or a switch, pydantic reads it from that text.
+_BARE = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"0|-?[1-9][0-9]{0,18}",
+    "float": r"-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9])(e[-+][0-9]+)?",
+    "merge": r"<<",
+}
+
+
+class _Loader(yaml.CSafeLoader):
+    yaml_implicit_resolvers: ClassVar = {  # type: ignore[misc]
+        None: [(f"tag:yaml.org,2002:{tag}", re.compile(rf"({pattern})\Z")) for tag, pattern in _BARE.items()]
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise _fault(f"the key {key.value!r} appears twice. Remove or rename one", key)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
 
 
 def read_yaml(path: Path) -> Any:
-    try:
-        return parse_yaml(path.read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+    return parse_yaml(read_text(path, MAX_CHARACTERS), str(path))
 
 
 def parse_yaml(text: str | bytes, place: str) -> Any:
     try:
-        return yaml.load(text, yaml.CSafeLoader)
+        _check_limits(text)
+        return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{place}: {line}not valid YAML: {error.problem}") from error
-    except yaml.YAMLError as error:
-        raise InputError(f"{place}: not valid YAML in UTF-8: {error}") from error
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InputError(f"{place}: not valid YAML: {error}") from error
 
 
 def dump_yaml(data: object) -> str:
     return yaml.dump(data, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def _check_limits(text: str | bytes) -> None:
+    """Measure the document, aliases expanded, before anything is built: libyaml builds by recursion, in C."""
+    values = characters = 0
+    opened: list[tuple[str | None, int, int]] = []
+    anchors: dict[str | None, tuple[int, int]] = {}
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, characters))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, characters_before = opened.pop()
+            anchors[anchor] = values - values_before, characters - characters_before
+        elif isinstance(event, yaml.ScalarEvent):
+            anchors[event.anchor] = 1, len(event.value)
+            values, characters = values + 1, characters + len(event.value)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise _fault(f"*{event.anchor} names no finished anchor. Put text that starts with * in quotes", event)
+            values, characters = values + anchors[event.anchor][0], characters + anchors[event.anchor][1]
+        if len(opened) > MAX_DEPTH:
+            raise _fault(f"nested deeper than the limit of {MAX_DEPTH} levels", event)
+        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+            limit = f"{MAX_VALUES:,} values or {MAX_CHARACTERS // MEGABYTE} MB"
+            raise _fault(f"over the limit of {limit}, aliases counted in full", event)
+
+
+def _fault(problem: str, where: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=where.start_mark)

@@ -1,0 +1,1 @@
+"""Datasets, tables and documents, read as people save them."""
