@@ -14,6 +14,14 @@ class Match(BaseModel):
     samples: int
 
 
+class Race(BaseModel):
+    """How a run with `--race` went."""
+
+    looks: int  # how many were planned, which is what the intervals allow for
+    cases: int  # run by the configs that lasted
+    dropped: dict[str, int] = {}  # config to the number of cases after which it was shown to be worse
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
     versions: dict[str, str] = {}
@@ -25,4 +33,5 @@ class Manifest(BaseModel):
     endpoints: dict[str, str] = {}  # name to a hash of its base URL, which may hold a secret
     simulated: bool = False  # a reply came from the mock model
     matches: dict[str, Match] = {}  # by the name of the vote
+    race: Race | None = None
     prompts: dict[str, Any] = {}

@@ -1,0 +1,1 @@
+"""From saved trials to an answer: summaries, comparisons, the gate and baselines. No model is needed."""

@@ -1,0 +1,66 @@
+"""What a reader must know before trusting a summary."""
+
+from collections.abc import Iterator
+
+from arena.analysis.model import ConfigSummary, Summary
+from arena.analysis.results import UNIT, Results
+from arena.analysis.wording import level, tally
+from arena.core.text import counted
+
+FEW_GROUPS = 10
+
+
+def notes(summary: Summary, results: Results) -> Iterator[str]:
+    if summary.simulated:
+        yield "Simulated: replies came from the mock model, so these figures say nothing about any real model."
+    if race := summary.race:
+        dropped = ", ".join(f"{name} after {cases:,}" for name, cases in race.dropped.items()) or "none"
+        yield (
+            f"These figures come from a race, which ended after {counted(race.cases, 'case')}. Shown to be worse: "
+            f"{dropped}. Intervals are widened for {counted(race.looks, 'look')}, and gaps at a stop tend to be "
+            "overstated."
+        )
+    if any(config.cases < summary.cases for config in summary.configs.values()):
+        ran = tally({name: config.cases for name, config in summary.configs.items()})
+        yield f"Configs ran different cases ({ran}). Each pair is compared on the cases that it shares."
+    if len({manifest.data_hash for manifest in results.manifests}) > 1:
+        yield "The runs were made on different data. Cases are matched by id."
+    if summary.groups < min(FEW_GROUPS, summary.cases):
+        yield (
+            f"The cases come from only {counted(summary.groups, 'group')}, so intervals are wide. "
+            "New groups narrow them more than new cases in these."
+        )
+    if summary.scale != UNIT:
+        low, high = summary.scale
+        yield f"Scores are taken to run from {low:g} to {high:g}. The margin, {summary.margin:g}, is on that scale."
+    fixed = [
+        name
+        for name, config in results.configs.items()
+        if summary.configs[name].trials > len(config.cases) and all(o.deterministic for o in config.outcomes())
+    ]
+    if fixed:
+        yield f"{', '.join(fixed)} ran at temperature 0, where repeats cannot differ, so consistency is unknown."
+    if any(config.cost.estimated for config in summary.configs.values()):
+        yield "A provider reported no usage, so some token counts are estimates."
+    if any(config.errors for config in summary.configs.values()):
+        yield "Errors have no score. Means leave them out, and intervals allow for any score that they might have had."
+    for name, config in summary.configs.items():
+        if faults := "; ".join(_faults(config)):
+            yield f"{name}: {faults}."
+        if match := config.matched:
+            reached = "" if match.ratio is None else f", and spent {match.ratio:.2f}x as much"
+            yield f"{name} was sized to {match.target}'s cost with {counted(match.samples, 'sample')}{reached}."
+    if guess := summary.commonest:
+        yield f"Always answering {guess.answer!r} would be right on {level(guess.score)} of the cases."
+
+
+def _faults(config: ConfigSummary) -> Iterator[str]:
+    drift = {name: role.drift for name, role in config.roles.items() if role.drift}
+    for count, noun, causes in (
+        (config.errors, "error", config.error_causes),
+        (config.invalid, "invalid trial", config.invalid_causes),
+        (sum(config.invalid_turns.values()), "invalid turn", config.invalid_turns),
+        (sum(drift.values()), "out-of-role turn", drift),
+    ):
+        if count:
+            yield counted(count, noun) + (f" ({tally(causes)})" if causes else "")

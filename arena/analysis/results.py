@@ -1,0 +1,118 @@
+"""Trials without their transcripts: the one form in which runs and scores tables are analysed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from arena.analysis.transcripts import Transcripts, cause_of
+from arena.core.answers import answer_key
+from arena.core.task import Case
+from arena.core.trial import Trial
+from arena.core.usage import FREE, UNKNOWN, Usage
+from arena.stats.intervals import Bounds
+from arena.store.folder import RunFolder
+from arena.store.manifest import Manifest, Match
+
+MARGIN = 0.03
+UNIT = (0.0, 1.0)
+
+
+class Outcome(NamedTuple):
+    """One trial. A score of None is an error."""
+
+    score: float | None
+    answer: Hashable = None
+    invalid: bool = False
+    tokens: float | None = None
+    cost_usd: float | None = None
+    calls: int | None = None
+    seconds: float | None = None
+    confidence: float | None = None
+    calls_hash: str | None = None
+    deterministic: bool = False
+    scores: dict[str, float | None] | None = None
+
+
+Measure = Callable[[Outcome], float | None]
+
+
+@dataclass
+class ConfigResults:
+    cases: dict[str, dict[Hashable, Outcome]] = field(default_factory=dict)  # by case, then by repeat
+    cost: Usage = FREE
+    scoring_cost: Usage = FREE
+    stop_reasons: Counter[str] = field(default_factory=Counter)
+    causes: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by status
+    transcripts: Transcripts = field(default_factory=Transcripts)
+    match: Match | None = None
+    looks: int = 1  # above 1 for a config that was raced
+
+    def add(self, trial: Trial) -> None:
+        self.cases.setdefault(trial.case, {})[trial.repeat] = Outcome(
+            trial.score,
+            None if trial.answer is None else answer_key(trial.answer),
+            trial.status == "invalid",
+            trial.cost.tokens,
+            trial.cost.cost_usd,
+            trial.cost.calls,
+            trial.seconds,
+            trial.confidence,
+            trial.calls_hash,
+            trial.deterministic,
+            trial.scores if len(trial.scores) > 1 else None,
+        )
+        self.cost += trial.cost
+        self.scoring_cost += trial.scoring_cost
+        if trial.stop_reason:
+            self.stop_reasons[cause_of(trial.stop_reason)] += 1
+        if trial.status != "ok":
+            self.causes[trial.status][cause_of(trial.cause)] += 1
+        self.transcripts.add(trial)
+
+    def outcomes(self) -> Iterator[Outcome]:
+        return (outcome for repeats in self.cases.values() for outcome in repeats.values())
+
+
+@dataclass
+class Results:
+    name: str
+    configs: dict[str, ConfigResults]
+    groups: dict[str, str] = field(default_factory=dict)  # by case; a case without one stands alone
+    cases: dict[str, Case] = field(default_factory=dict)  # where the source holds them
+    manifests: list[Manifest] = field(default_factory=list)  # none for a scores table
+    repeats: int | None = None  # as planned
+    margin: float = MARGIN
+    billed: Usage = UNKNOWN
+
+    @property
+    def simulated(self) -> bool:
+        return any(manifest.simulated for manifest in self.manifests)
+
+    def case_ids(self) -> list[str]:
+        return list(dict.fromkeys(case for config in self.configs.values() for case in config.cases))
+
+    def scale(self) -> Bounds:
+        return scale_of(outcome.score for config in self.configs.values() for outcome in config.outcomes())
+
+
+def scale_of(values: Iterable[float | None]) -> Bounds:
+    """0 to 1, stretched to hold every value."""
+    known = {value for value in values if value is not None} | {0.0, 1.0}
+    return min(known), max(known)
+
+
+def read_run(folder: RunFolder, billed: Usage = UNKNOWN) -> Results:
+    scenario, manifest = folder.scenario, folder.manifest
+    configs: dict[str, ConfigResults] = defaultdict(ConfigResults, {n: ConfigResults() for n in scenario["configs"]})
+    groups = {}
+    for trial in folder.trials():
+        configs[trial.config].add(trial)
+        groups[trial.case] = trial.group
+    for name, config in configs.items():
+        config.match = manifest.matches.get(name)
+        config.looks = manifest.race.looks if manifest.race else 1
+    margin = scenario.get("margin", MARGIN)
+    return Results(
+        scenario["name"], dict(configs), groups, folder.cases(), [manifest], scenario["repeats"], margin, billed
+    )

@@ -1,0 +1,92 @@
+"""Summarise results: each config, each pair, the frontier and a recommendation."""
+
+from collections import Counter
+from itertools import combinations
+from typing import Literal
+
+from arena.analysis.grid import Grid
+from arena.analysis.measures import summarise_config
+from arena.analysis.model import Comparison, ConfigSummary, Guess, Matched, Summary
+from arena.analysis.notes import notes
+from arena.analysis.recommendation import frontier, recommend
+from arena.analysis.results import Results, read_run
+from arena.core.answers import answer_key
+from arena.core.usage import Usage
+from arena.stats.intervals import cases_to_settle, pair_alpha, verdict
+from arena.stats.paired import Column
+from arena.store.folder import RunFolder
+
+
+def summarise_run(folder: RunFolder, billed: Usage) -> Summary:
+    return summarise(read_run(folder, billed))
+
+
+def summarise(results: Results) -> Summary:
+    grid, scale = Grid(results.case_ids(), results.groups), results.scale()
+    columns = {name: grid.column(config, lambda o: o.score, scale) for name, config in results.configs.items()}
+    configs = {name: summarise_config(config, columns[name], results, grid) for name, config in results.configs.items()}
+    alpha = pair_alpha(len(configs), max(config.looks for config in results.configs.values()))
+    summary = Summary(
+        name=results.name,
+        simulated=results.simulated,
+        cases=len(grid.numbers),
+        groups=grid.group_count,
+        margin=results.margin,
+        scale=scale,
+        scorers=list(results.manifests[0].scorers) if results.manifests else ["score"],
+        cost_unit=_cost_unit([config for config in configs.values() if config.quality.mean is not None]),
+        billed=results.billed,
+        configs=configs,
+        comparisons=[
+            _compare(a, b, columns[a] - columns[b], results.margin, alpha) for b, a in combinations(configs, 2)
+        ],
+        commonest=_commonest(results),
+        race=next((manifest.race for manifest in results.manifests if manifest.race), None),
+    )
+    for name in frontier(summary, columns):
+        summary.configs[name].frontier = True
+    for name, config in results.configs.items():
+        if match := config.match:
+            own, target = summary.spend(name), summary.spend(match.target) if match.target in configs else None
+            ratio = own / target if own is not None and target else None
+            summary.configs[name].matched = Matched(target=match.target, samples=match.samples, ratio=ratio)
+    summary.notes = list(notes(summary, results))
+    summary.recommended, summary.recommendation = recommend(summary, columns)
+    return summary
+
+
+def _compare(a: str, b: str, differences: Column, margin: float, alpha: float) -> Comparison:
+    if not differences.cases:
+        return Comparison(a=a, b=b, difference=None, low=None, high=None, verdict="inconclusive", cases=0, groups=0)
+    mean, low, high = differences.estimate(alpha)
+    found = verdict(low, high, margin)
+    open_question = found == "inconclusive" and differences.complete
+    return Comparison(
+        a=a,
+        b=b,
+        difference=mean,
+        low=low,
+        high=high,
+        verdict=found,
+        cases=differences.cases,
+        groups=differences.group_count,
+        more_cases=cases_to_settle(differences.sample(), margin, alpha) if open_question else None,
+    )
+
+
+def _cost_unit(configs: list[ConfigSummary]) -> Literal["cost_usd", "tokens"] | None:
+    """Local models cost $0, which ranks nothing."""
+    prices = [config.per_trial.cost_usd for config in configs]
+    if None not in prices and any(prices):
+        return "cost_usd"
+    tokens = [config.per_trial.tokens for config in configs]
+    return "tokens" if None not in tokens and any(tokens) else None
+
+
+def _commonest(results: Results) -> Guess | None:
+    cases = [results.cases[case] for case in results.case_ids() if case in results.cases]
+    golds = [case.gold for case in cases if case.gold is not None and case.answer == "choice"]
+    if not golds or len(golds) < len(cases):
+        return None
+    key, count = Counter(map(answer_key, golds)).most_common(1)[0]
+    return Guess(answer=next(str(gold) for gold in golds if answer_key(gold) == key), score=count / len(golds))

@@ -1,0 +1,128 @@
+"""Show a summary in the terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+
+from arena.analysis.model import Comparison, ConfigSummary, Estimate, Summary
+from arena.analysis.results import UNIT
+from arena.analysis.wording import change, level, points, span, tally
+from arena.core.text import amount, counted, dollars, printable, spent
+
+Row = Sequence[str]
+NOTHING = "-"
+
+
+def print_summary(summary: Summary) -> None:
+    groups = f" in {counted(summary.groups, 'group')}" if summary.groups < summary.cases else ""
+    billed = "" if summary.billed.calls is None else f"; billed {spent(summary.billed)}"
+    mark = " (SIMULATED)" if summary.simulated else ""
+    say(f"{summary.name}{mark}: {counted(summary.cases, 'case')}{groups}{billed}", "bold")
+    print_table(_by_config(summary, _quality(summary)))
+    print_table(_by_config(summary, _cost(summary)))
+    if summary.comparisons:
+        unit = " (points)" if summary.scale == UNIT else ""
+        header = ["pair", f"difference{unit}", "95% for all pairs", f"verdict (margin {_margin(summary)})"]
+        print_table([header, *(_pair(summary, pair) for pair in summary.comparisons)], words=(0, 3))
+    debates = [line for name, config in summary.configs.items() for line in _debate(name, config)]
+    for lines in filter(None, (debates, [f"- {note}" for note in summary.notes])):
+        say("\n" + "\n".join(lines))
+    say(f"\n{summary.recommendation}", "bold")
+
+
+def say(text: str, style: str | None = None) -> None:
+    """The terminal wraps long lines, so a pipe gets them whole."""
+    Console(markup=False, highlight=False, emoji=False).print(printable(text), style=style, soft_wrap=True)
+
+
+def print_table(rows: Sequence[Row], words: Sequence[int] = (0,)) -> None:
+    """The first row is the header, and `words` are the columns that hold no figures. No cell is ever cut."""
+    if len(rows[0]) < 2:
+        return
+    header, *body = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
+    table = Table(box=None, pad_edge=False)
+    for number, title in enumerate(header):
+        table.add_column(title, justify="left" if number in words else "right")
+    for row in body:
+        table.add_row(*row)
+    width = sum(max(map(cell_len, column)) + 2 for column in zip(header, *body, strict=True))
+    Console(markup=False, highlight=False, emoji=False, width=width).print("", table)
+
+
+Columns = dict[str, Callable[[ConfigSummary], str]]
+
+
+def _by_config(summary: Summary, columns: Columns) -> list[Row]:
+    """A row for each config, without the columns in which nothing is known."""
+    cells = {title: [show(config) for config in summary.configs.values()] for title, show in columns.items()}
+    shown = {title: column for title, column in cells.items() if set(column) - {NOTHING, "unknown"}}
+    return [["config", *shown], *zip(summary.configs, *shown.values(), strict=True)]
+
+
+def _quality(summary: Summary) -> Columns:
+    scale = summary.scale
+    k = max(len(config.consistency.pass_all) for config in summary.configs.values())
+
+    def other(name: str) -> Callable[[ConfigSummary], str]:
+        return lambda c: _share(c.scores.get(name, Estimate()).mean)
+
+    return {
+        "quality": lambda c: level(c.quality.mean, scale),
+        "95% interval": lambda c: (
+            NOTHING if c.quality.low is None else f"{level(c.quality.low, scale)} to {level(c.quality.high, scale)}"
+        ),
+        "macro F1": lambda c: _share(c.macro_f1),
+        **{name: other(name) for name in summary.scorers[1:]},
+        "agreement": lambda c: level(c.consistency.agreement),
+        "alpha": lambda c: _share(c.consistency.alpha),
+        f"pass^{k}": lambda c: level(c.consistency.pass_all[-1]) if 1 < k == len(c.consistency.pass_all) else NOTHING,
+        "Brier": lambda c: _share(c.calibration.brier if c.calibration else None),
+    }
+
+
+def _cost(summary: Summary) -> Columns:
+    priced = any(config.per_trial.cost_usd for config in summary.configs.values())
+    columns: Columns = {
+        "calls/trial": lambda c: NOTHING if c.per_trial.calls is None else f"{c.per_trial.calls:,.1f}",
+        "tokens/trial": lambda c: amount(c.per_trial.tokens),
+    }
+    if priced:
+        columns["$/trial"] = lambda c: dollars(c.per_trial.cost_usd)
+        columns["$/correct"] = lambda c: dollars(c.per_correct.cost_usd)
+    else:
+        columns["tokens/correct"] = lambda c: amount(c.per_correct.tokens)
+    columns["median time"] = lambda c: f"{c.latency.median:,.1f} s" if c.latency else NOTHING
+    columns["frontier"] = lambda c: "yes" if c.frontier else NOTHING
+    return columns
+
+
+def _pair(summary: Summary, pair: Comparison) -> Row:
+    more = f", ~{counted(pair.more_cases, 'more case')}" if pair.more_cases else ""
+    shared = f" ({counted(pair.cases, 'case')})" if pair.cases < summary.cases else ""
+    interval = span(pair.low, pair.high, summary.scale)
+    return [f"{pair.a} - {pair.b}{shared}", change(pair.difference, summary.scale), interval, pair.verdict + more]
+
+
+def _debate(name: str, config: ConfigSummary) -> Iterator[str]:
+    details = []
+    if debate := config.debate:
+        path = " > ".join(level(step.quality) for step in debate.steps)
+        details.append(f"by round {path} (final); fixed {debate.fixed:,}, broke {debate.broken:,}")
+        if debate.challenged:
+            details.append(f"gave up {debate.abandoned:,} of {counted(debate.challenged, 'right answer')}")
+    if config.stop_reasons and (config.debate or len(config.stop_reasons) > 1):
+        details.append(f"stops: {tally(config.stop_reasons)}")
+    if config.quotes:
+        details.append(f"{config.quotes_verified:,} of {counted(config.quotes, 'quote')} verified")
+    if details:
+        yield f"{name}: {'; '.join(details)}."
+
+
+def _margin(summary: Summary) -> str:
+    return points(summary.margin, summary.scale).split()[0]
+
+
+def _share(value: float | None) -> str:
+    return NOTHING if value is None else f"{value:z.2f}"

@@ -1,0 +1,34 @@
+"""Put scores and differences into words: as percentages and points on the 0 to 1 scale, otherwise as they are."""
+
+from collections.abc import Mapping
+
+from arena.analysis.results import UNIT
+from arena.stats.intervals import Bounds
+
+
+def level(value: float | None, scale: Bounds = UNIT) -> str:
+    if value is None:
+        return "unknown"
+    return f"{value:.1%}" if scale == UNIT else f"{value:,.2f}"
+
+
+def change(value: float | None, scale: Bounds = UNIT) -> str:
+    """A signed difference. One that is not zero never prints as zero, since a verdict may rest on its sign."""
+    if value is None:
+        return "unknown"
+    shown, digits = (value * 100, 1) if scale == UNIT else (value, 2)
+    return f"{shown:+.1g}" if 1e-9 < abs(shown) < 10**-digits else f"{shown:+z,.{digits}f}"
+
+
+def span(low: float | None, high: float | None, scale: Bounds = UNIT) -> str:
+    return "unknown" if low is None else f"{change(low, scale)} to {change(high, scale)}"
+
+
+def points(value: float, scale: Bounds = UNIT) -> str:
+    """The size of a difference, such as "3 points"."""
+    size = change(abs(value), scale).removeprefix("+")
+    return f"{size.removesuffix('.0')} point{'' if size == '1.0' else 's'}" if scale == UNIT else size
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())

@@ -1,0 +1,1 @@
+"""Statistics as pure functions of numbers: intervals, agreement, calibration and the racing rule."""

@@ -1,0 +1,89 @@
+"""Intervals for the mean of bounded values that come in groups. docs/statistics.md gives the method."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
+
+ALPHA = 0.05
+Floats = NDArray[np.float64]
+Groups = NDArray[np.intp]
+Bounds = tuple[float, float]
+Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """All that an interval needs to know of one value per case."""
+
+    cases: float
+    mean: float
+    variance: float  # of the mean
+    groups: float  # how many groups of equal size these are worth
+    lump: float  # how many cases a surprise would strike together
+    bounds: Bounds
+
+    @classmethod
+    def of(cls, values: Floats, groups: Groups, bounds: Bounds) -> "Sample":
+        """`groups` numbers each value's group, and `bounds` holds every value that could occur."""
+        cases, mean = len(values), float(values.mean())
+        sizes = np.bincount(groups)
+        count = np.count_nonzero(sizes)
+        if count == 1:
+            return cls(cases, mean, 0.0, 1.0, cases, bounds)
+        shifts = np.bincount(groups, values - mean) / (cases - sizes)  # of the mean, on leaving out each group
+        independent = float(values.var(ddof=1)) / cases
+        variance = max(independent, float(shifts @ shifts) * (count - 1) / count)
+        size = float(sizes @ sizes) / cases
+        # Only groups where something varied show how alike a group's cases are. Without any, assume the worst.
+        varied = np.count_nonzero(np.bincount(groups, ~np.isclose(values, np.median(values))))
+        design_effect = min(size, variance / independent) if varied else size
+        return cls(cases, mean, variance, cases / size, (varied * design_effect + size) / (varied + 1), bounds)
+
+    def interval(self, alpha: float = ALPHA) -> Bounds:
+        """A t interval, with a few imagined cases at each bound to stand for what the sample has not met yet."""
+        if self.groups == 1:
+            return self.bounds
+        lowest, highest = self.bounds
+        z, t = -ndtri(alpha / 2), -stdtrit(max(1.0, self.groups - 1), alpha / 2)
+        # So many that, where two configs never disagree, the interval is the exact binomial bound.
+        imagined = self.lump * (math.log(2 / alpha) / z) ** 2
+        weight = self.cases + imagined
+        centre = (self.cases * self.mean + imagined * (lowest + highest) / 2) / weight
+        added = self.cases * (self.mean - centre) ** 2
+        added += imagined * ((lowest - centre) ** 2 + (highest - centre) ** 2) / 2
+        half = math.sqrt((t * self.cases) ** 2 * self.variance + z**2 * self.lump * added) / weight
+        return max(lowest, min(self.mean, centre - half)), min(highest, max(self.mean, centre + half))
+
+    def grown(self, factor: float) -> "Sample":
+        """This sample with more groups of the same kind."""
+        return replace(self, cases=self.cases * factor, variance=self.variance / factor, groups=self.groups * factor)
+
+
+def difference_bounds(bounds: Bounds) -> Bounds:
+    return bounds[0] - bounds[1], bounds[1] - bounds[0]
+
+
+def pair_alpha(configs: int, looks: int = 1) -> float:
+    """The error rate that each pair's interval may have, for all to hold together at every look."""
+    return ALPHA / max(1, math.comb(configs, 2)) / looks
+
+
+def verdict(low: float, high: float, margin: float) -> Verdict:
+    if low > 0:
+        return "better"
+    if high < 0:
+        return "worse"
+    return "equivalent" if -margin < low and high < margin else "inconclusive"
+
+
+def cases_to_settle(differences: Sample, margin: float, alpha: float) -> int | None:
+    """About how many more cases would give a verdict, if they looked like these. None where that is out of reach."""
+    for step in range(1, 200 if differences.groups > 1 else 0):
+        larger = differences.grown(1.06**step)
+        if verdict(*larger.interval(alpha), margin) != "inconclusive":
+            return math.ceil(float(f"{larger.cases - differences.cases:.2g}"))
+    return None
