@@ -2,14 +2,13 @@
 
 import gzip
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from arena.core.errors import InputError
 
 MEGABYTE = 2**20
 MAX_BYTES = 100 * MEGABYTE
-# Unicode, and what Excel and Notepad write in Western Europe, the Americas and China.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "gb18030"]
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -29,14 +28,22 @@ def check_size(path: Path, size: int, limit: int = MAX_BYTES) -> None:
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(read_bytes(path, limit), cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise InputError(f"{path}: is not text in an encoding that arena knows. Save it as UTF-8.")
-    return tidy(str(match))
+    data = read_bytes(path, limit)
+    try:
+        return tidy(data.decode(_encoding(data)))
+    except UnicodeError as error:
+        raise InputError(f"{path}: is not text in an encoding that arena knows. Save it as UTF-8.") from error
 
 
 def tidy(text: str) -> str:
-    """One kind of line end, and no NULs or byte-order marks."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "")
+    """One kind of line end and of space, and no NULs or byte-order marks."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").replace("\0", "").replace("\ufeff", "")
+
+
+def _encoding(data: bytes) -> str:
+    with suppress(UnicodeError):
+        data.decode()
+        return "utf-8"  # never left to a guess
+    import chardet
+
+    return chardet.detect(data)["encoding"] or "utf-8"

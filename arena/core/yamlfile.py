@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -51,7 +52,7 @@ def parse_yaml(text: str | bytes, place: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{place}: {line}not valid YAML: {error.problem}") from error
-    except (yaml.YAMLError, UnicodeError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # as a misplaced !!int raises
         raise InputError(f"{place}: not valid YAML: {error}") from error
 
 
@@ -59,28 +60,38 @@ def dump_yaml(data: object) -> str:
     return yaml.dump(data, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=120)
 
 
+@dataclass
+class _Size:
+    anchor: str | None = None
+    values: int = 1
+    characters: int = 0
+    depth: int = 0
+
+
 def _check_limits(text: str | bytes) -> None:
     """Measure the document, aliases expanded, before anything is built: libyaml builds by recursion, in C."""
-    values = characters = 0
-    opened: list[tuple[str | None, int, int]] = []
-    anchors: dict[str | None, tuple[int, int]] = {}
+    opened = [_Size()]
+    anchors: dict[str | None, _Size] = {}
     for event in yaml.parse(text, _Loader):
+        size = _Size(values=0)
         if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values, characters))
-            values += 1
+            opened.append(_Size(event.anchor))
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, values_before, characters_before = opened.pop()
-            anchors[anchor] = values - values_before, characters - characters_before
+            size = opened.pop()
+            anchors[size.anchor] = size
         elif isinstance(event, yaml.ScalarEvent):
-            anchors[event.anchor] = 1, len(event.value)
-            values, characters = values + 1, characters + len(event.value)
+            size = anchors[event.anchor] = _Size(characters=len(event.value))
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise _fault(f"*{event.anchor} names no finished anchor. Put text that starts with * in quotes", event)
-            values, characters = values + anchors[event.anchor][0], characters + anchors[event.anchor][1]
-        if len(opened) > MAX_DEPTH:
+            size = anchors[event.anchor]
+        parent = opened[-1]
+        parent.values += size.values
+        parent.characters += size.characters
+        parent.depth = max(parent.depth, size.depth + 1)
+        if len(opened) + size.depth > MAX_DEPTH:
             raise _fault(f"nested deeper than the limit of {MAX_DEPTH} levels", event)
-        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+        if parent.values > MAX_VALUES or parent.characters > MAX_CHARACTERS:
             limit = f"{MAX_VALUES:,} values or {MAX_CHARACTERS // MEGABYTE} MB"
             raise _fault(f"over the limit of {limit}, aliases counted in full", event)
 

@@ -64,7 +64,8 @@ def _read_word(path: Path) -> str:
     from docx2python import docx2python
 
     with opening(path) as file, docx2python(file, duplicate_merged_cells=False) as content:
-        return re.sub(r"\n{3,}", "\n\n", tidy(content.text)).strip()
+        text = re.sub(r'----media/\S+----|<a href="[^"]*">|</a>', "", content.text)  # its marks for pictures and links
+    return re.sub(r"\n{3,}", "\n\n", tidy(text)).strip()
 
 
 def _read_pdf(path: Path) -> Document:

@@ -90,5 +90,5 @@ def read_benchmark(name: Format, path: Path, answer: AnswerKind) -> Rows:
         return list(enumerate(read(path), 1))
     except (LookupError, TypeError, AttributeError) as error:
         raise InputError(
-            f"{path}: is not laid out as {name} is published ({error!r}). For a table of your own, remove dataset.format."
+            f"{path}: is not laid out as {name} is published ({error!r}). For your own table, remove dataset.format."
         ) from error

@@ -20,8 +20,8 @@ Rows = list[tuple[int, dict[str, Any]]]
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
 _HEADER_WITHIN = 30
-_DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @lru_cache(4096)
@@ -116,16 +116,17 @@ def _records(path: Path, grid: list[list[str]], expect: Collection[str]) -> Rows
 
 
 def _read_decimal_commas(path: Path, rows: Rows) -> None:
-    """Where cells are split by semicolons, a column of numbers has commas for decimal points."""
+    """Where cells are split by semicolons, a column of numbers may have commas for decimal points."""
     for name in rows[0][1] if rows else ():
-        if not all(_DECIMAL_COMMA.fullmatch(row[name] or "0") for _, row in rows):
+        if not all(_NUMBER.fullmatch(row[name] or "0") for _, row in rows):
             continue
-        commas = [(number, row) for number, row in rows if "," in (row[name] or "")]
-        if commas and all(_THOUSANDS.fullmatch(row[name]) for _, row in commas):
-            number, row = commas[0]
-            raise InputError(
-                f"{path}: row {number}: {name}: the comma in {row[name]!r} could mark decimals or thousands. "
-                "Use a point for decimals, and no mark for thousands."
-            )
-        for _, row in commas:
+        marked = {mark: [(number, row) for number, row in rows if mark in (row[name] or "")] for mark in ",."}
+        for mark, found in marked.items():
+            if found and all(_THOUSANDS.fullmatch(row[name]) for _, row in found):
+                number, row = found[0]
+                raise InputError(
+                    f"{path}: row {number}: {name}: the {mark!r} in {row[name]} could mark decimals or thousands. "
+                    "Save the table as .xlsx, or with commas between its cells."
+                )
+        for _, row in marked[","]:
             row[name] = row[name].replace(",", ".")

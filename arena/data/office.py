@@ -35,7 +35,7 @@ def read_sheets(path: Path, max_cells: int) -> dict[str, list[list[str]]]:
     from openpyxl import load_workbook
     from openpyxl.utils import range_boundaries
 
-    sheets = {}
+    sheets: dict[str, list[list[str]]] = {}
     with opening(path) as file:
         for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
             if sheet.sheet_state != "visible":
