@@ -1,13 +1,13 @@
 """The quality, consistency and cost of one config."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 import numpy as np
 
 from arena.analysis.grid import Grid
 from arena.analysis.model import ConfigSummary, Consistency, Estimate, Latency, Rate
-from arena.analysis.results import UNIT, ConfigResults, Outcome, Results, scale_of
+from arena.analysis.results import UNIT, ConfigResults, Outcome, Results, known_total, scale_of
 from arena.analysis.transcripts import is_right
 from arena.core.answers import answer_key
 from arena.stats.agreement import agreement, pass_all
@@ -23,12 +23,12 @@ def summarise_config(config: ConfigResults, quality: Column, results: Results, g
     graded = quality.bounds == UNIT
     confidences = [(o.confidence, _right(o)) for o in scored if o.confidence is not None and graded]
     seconds = [o.seconds for o in scored if o.seconds is not None]
-    tokens = _total(o.tokens for o in outcomes)
+    tokens = known_total(o.tokens for o in outcomes)
     alpha = ALPHA / config.looks
     return ConfigSummary(
         cases=len(config.cases),
         trials=len(outcomes),
-        invalid=sum(o.invalid for o in outcomes),
+        invalid=sum(bool(o.invalid) for o in outcomes),
         errors=len(outcomes) - len(scored),
         quality=_estimate(quality, alpha),
         scores={name: _estimate(column, alpha) for name, column in _other_scores(config, grid).items()},
@@ -110,17 +110,8 @@ def _macro_f1(config: ConfigResults, results: Results) -> float | None:
 
 
 def _rate(outcomes: list[Outcome], count: int) -> Rate:
-    totals = {name: _total(getattr(o, name) for o in outcomes) for name in Rate.model_fields}
+    totals = {name: known_total(getattr(o, name) for o in outcomes) for name in Rate.model_fields}
     return Rate(**{name: total / count if total is not None and count else None for name, total in totals.items()})
-
-
-def _total(values: Iterable[float | None]) -> float | None:
-    total = 0.0
-    for value in values:
-        if value is None:
-            return None
-        total += value
-    return round(total, 12)
 
 
 def _right(outcome: Outcome) -> bool:

@@ -1,5 +1,6 @@
 """Trials without their transcripts: the one form in which runs and scores tables are analysed."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ class Outcome(NamedTuple):
 
     score: float | None
     answer: Hashable = None
-    invalid: bool = False
+    invalid: bool | None = None  # None in a table that does not say
     tokens: float | None = None
     cost_usd: float | None = None
     calls: int | None = None
@@ -89,6 +90,10 @@ class Results:
     def simulated(self) -> bool:
         return any(manifest.simulated for manifest in self.manifests)
 
+    @property
+    def looks(self) -> int:
+        return max(config.looks for config in self.configs.values())
+
     def case_ids(self) -> list[str]:
         return list(dict.fromkeys(case for config in self.configs.values() for case in config.cases))
 
@@ -100,6 +105,12 @@ def scale_of(values: Iterable[float | None]) -> Bounds:
     """0 to 1, stretched to hold every value."""
     known = {value for value in values if value is not None} | {0.0, 1.0}
     return min(known), max(known)
+
+
+def known_total(values: Iterable[float | None]) -> float | None:
+    """A sum with an unknown part is unknown."""
+    parts = list(values)
+    return None if None in parts else math.fsum(filter(None, parts))
 
 
 def read_run(folder: RunFolder, billed: Usage = UNKNOWN) -> Results:

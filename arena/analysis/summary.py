@@ -1,6 +1,7 @@
 """Summarise results: each config, each pair, the frontier and a recommendation."""
 
 from collections import Counter
+from functools import partial
 from itertools import combinations
 from typing import Literal
 
@@ -12,7 +13,7 @@ from arena.analysis.recommendation import frontier, recommend
 from arena.analysis.results import Results, read_run
 from arena.core.answers import answer_key
 from arena.core.usage import Usage
-from arena.stats.intervals import cases_to_settle, pair_alpha, verdict
+from arena.stats.intervals import cases_needed, pair_alpha, verdict
 from arena.stats.paired import Column
 from arena.store.folder import RunFolder
 
@@ -25,7 +26,7 @@ def summarise(results: Results) -> Summary:
     grid, scale = Grid(results.case_ids(), results.groups), results.scale()
     columns = {name: grid.column(config, lambda o: o.score, scale) for name, config in results.configs.items()}
     configs = {name: summarise_config(config, columns[name], results, grid) for name, config in results.configs.items()}
-    alpha = pair_alpha(len(configs), max(config.looks for config in results.configs.values()))
+    alpha = pair_alpha(len(configs), results.looks)
     summary = Summary(
         name=results.name,
         simulated=results.simulated,
@@ -59,7 +60,8 @@ def _compare(a: str, b: str, differences: Column, margin: float, alpha: float) -
     if not differences.cases:
         return Comparison(a=a, b=b, difference=None, low=None, high=None, verdict="inconclusive", cases=0, groups=0)
     mean, low, high = differences.estimate(alpha)
-    found = verdict(low, high, margin)
+    judge = partial(verdict, margin=margin)
+    found = judge(low, high)
     open_question = found == "inconclusive" and differences.complete
     return Comparison(
         a=a,
@@ -70,7 +72,7 @@ def _compare(a: str, b: str, differences: Column, margin: float, alpha: float) -
         verdict=found,
         cases=differences.cases,
         groups=differences.group_count,
-        more_cases=cases_to_settle(differences.sample(), margin, alpha) if open_question else None,
+        more_cases=cases_needed(differences.sample(), alpha, judge) if open_question else None,
     )
 
 

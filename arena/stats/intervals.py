@@ -1,6 +1,7 @@
 """Intervals for the mean of bounded values that come in groups. docs/statistics.md gives the method."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -31,16 +32,22 @@ class Sample:
         """`groups` numbers each value's group, and `bounds` holds every value that could occur."""
         cases, mean = len(values), float(values.mean())
         sizes = np.bincount(groups)
-        count = np.count_nonzero(sizes)
+        count = int(np.count_nonzero(sizes))
         if count == 1:
             return cls(cases, mean, 0.0, 1.0, cases, bounds)
-        shifts = np.bincount(groups, values - mean) / (cases - sizes)  # of the mean, on leaving out each group
-        independent = float(values.var(ddof=1)) / cases
-        variance = max(independent, float(shifts @ shifts) * (count - 1) / count)
-        size = float(sizes @ sizes) / cases
+        size = float(sizes @ sizes) / cases  # of the group that the average case is in
+        deviations = values - mean
+        sums = np.bincount(groups, deviations)
+        spread = float(deviations @ deviations) / (cases - 1)
+        within = deviations - sums[groups] / sizes[groups]
+        between = max(0.0, spread - float(within @ within) / max(1, cases - count))
+        shifts = sums / (cases - sizes)  # of the mean, on leaving out each group
+        jackknife = float(shifts @ shifts) * (count - 1) / count
+        # The jackknife needs no model, but falls short when the few largest groups happen to agree.
+        variance = max(jackknife, (spread + (size - 1) * between) / cases)
         # Only groups where something varied show how alike a group's cases are. Without any, assume the worst.
-        varied = np.count_nonzero(np.bincount(groups, ~np.isclose(values, np.median(values))))
-        design_effect = min(size, variance / independent) if varied else size
+        varied = int(np.count_nonzero(np.bincount(groups, abs(values - np.median(values)) > 1e-9)))
+        design_effect = min(size, variance * cases / spread) if varied else size
         return cls(cases, mean, variance, cases / size, (varied * design_effect + size) / (varied + 1), bounds)
 
     def interval(self, alpha: float = ALPHA) -> Bounds:
@@ -48,7 +55,7 @@ class Sample:
         if self.groups == 1:
             return self.bounds
         lowest, highest = self.bounds
-        z, t = -ndtri(alpha / 2), -stdtrit(max(1.0, self.groups - 1), alpha / 2)
+        z, t = -float(ndtri(alpha / 2)), -float(stdtrit(max(1.0, self.groups - 1), alpha / 2))
         # So many that, where two configs never disagree, the interval is the exact binomial bound.
         imagined = self.lump * (math.log(2 / alpha) / z) ** 2
         weight = self.cases + imagined
@@ -80,10 +87,10 @@ def verdict(low: float, high: float, margin: float) -> Verdict:
     return "equivalent" if -margin < low and high < margin else "inconclusive"
 
 
-def cases_to_settle(differences: Sample, margin: float, alpha: float) -> int | None:
-    """About how many more cases would give a verdict, if they looked like these. None where that is out of reach."""
-    for step in range(1, 200 if differences.groups > 1 else 0):
-        larger = differences.grown(1.06**step)
-        if verdict(*larger.interval(alpha), margin) != "inconclusive":
-            return math.ceil(float(f"{larger.cases - differences.cases:.2g}"))
+def cases_needed(sample: Sample, alpha: float, judge: Callable[[float, float], str]) -> int | None:
+    """About how many more cases like these would let `judge` decide on an interval. None if that is out of reach."""
+    for step in range(1, 200 if sample.groups > 1 else 0):
+        larger = sample.grown(1.06**step)
+        if judge(*larger.interval(alpha)) != "inconclusive":
+            return math.ceil(float(f"{larger.cases - sample.cases:.2g}"))
     return None

@@ -1,0 +1,45 @@
+"""Check a run against a baseline: pass (exit 0), regression (1) or inconclusive (3)."""
+
+import argparse
+from pathlib import Path
+
+from arena.core.errors import InputError
+from arena.core.paths import write_text
+
+_LIMITS = {
+    "margin": "the drop in quality that must be ruled out (default: the baseline's margin, or 0.03)",
+    "max_cost_rise": "fail on an established rise in cost of over this share (default: 0.10)",
+    "max_consistency_drop": "fail on an established drop of over this in agreement between repeats (default: 0.05)",
+    "max_invalid_rise": "fail on an established rise of over this in the invalid rate (default: 0.05)",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="a run folder, a baseline or a scores table")
+    parser.add_argument("--baseline", required=True, metavar="SOURCE", help="what it must not be worse than")
+    for name, meaning in _LIMITS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="X", help=meaning)
+    parser.add_argument("--allow-inconclusive", action="store_true", help="exit 0 when the cases are too few to tell")
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML")
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="write Markdown for a pull request")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def main(args: argparse.Namespace) -> int:
+    from arena.analysis.gate import gate
+    from arena.analysis.gate_reports import junit, markdown, print_gate
+
+    limits = {name: value for name in _LIMITS if (value := getattr(args, name)) is not None}
+    result = gate(args.source, args.baseline, allow_inconclusive=args.allow_inconclusive, **limits)
+    if args.json:
+        print(result.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        print_gate(result)
+    for path, render in ((args.junit, junit), (args.markdown, markdown)):
+        try:
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_text(path, render(result))
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    return result.exit_code
