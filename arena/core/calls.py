@@ -12,6 +12,10 @@ from arena.core.usage import FREE, Usage
 KEY_VERSION = 1
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     model: str
@@ -33,7 +37,7 @@ class Completion:
     finish: Literal["stop", "length", "refusal", "context_overflow"] = "stop"
     usage: Usage = FREE
     seconds: float = 0.0
-    time: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds"))
+    time: str = field(default_factory=now)
     adapted: dict[str, Any] = field(default_factory=dict)  # where what was sent differs from the request
 
 

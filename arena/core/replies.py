@@ -52,6 +52,8 @@ class Reply(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
     kind: ClassVar[str] = "reply"
+    # Fields that decide nothing, which a role may shorten (`max_chars`, `max_items`) or leave out (`omit`).
+    remarks: ClassVar[tuple[str, ...]] = ("quotes", "reasoning", "objections", "reasons")
 
     @property
     def position(self) -> Hashable:
@@ -109,6 +111,14 @@ class Verdict(Reply):
     reasons: str = Field("", description="brief")
     answer: TaskAnswer
     confidence: Confidence = Field(description="0 to 1")
+
+
+class Denied(Reply):
+    """The moderator's record of an action that a role was not granted."""
+
+    kind = "denied"
+
+    action: str
 
 
 @cache

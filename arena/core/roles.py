@@ -21,6 +21,9 @@ class Role(Spec):
     max_chars: PositiveInt = Field(600, description="The limit on each quote, reason and objection.")
     max_items: PositiveInt = Field(3, description="The limit on the number of quotes and of objections.")
     omit: tuple[Literal["quotes", "reasoning"], ...] = Field((), description="Reply fields to leave out.")
+    recipients: Texts = Field(("*",), description="In a network, the agents and topics that it may address.")
+    reads: Texts = Field(("*",), description="On a blackboard, the entries that it may read.")
+    writes: Texts = Field(("*",), description="On a blackboard, the entries that it may write.")
 
     def max_calls(self) -> int:
         """The most calls that one turn of this role can make, re-asks aside."""

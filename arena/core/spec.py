@@ -1,10 +1,13 @@
 """The base of everything that a user writes in YAML."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from arena.core.errors import unknown
+
+S = TypeVar("S")
 
 
 class Spec(BaseModel):
@@ -20,6 +23,16 @@ class Spec(BaseModel):
             if key not in keys:
                 raise ValueError(unknown("key", key, keys))
         return data
+
+
+def find_all(kind: type[S], within: object) -> Iterator[S]:
+    """Every spec of one type in a tree of specs, such as all the roles of a config."""
+    if isinstance(within, kind):
+        yield within
+    if isinstance(within, Spec | dict):
+        within = list(dict(within).values())
+    for part in within if isinstance(within, list | tuple) else ():
+        yield from find_all(kind, part)
 
 
 def listed(value: Any) -> Any:

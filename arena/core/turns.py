@@ -1,6 +1,6 @@
 """A turn: one thing that was said, and what it took."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -40,6 +40,10 @@ class Turn:
     @property
     def answer(self) -> Answer | None:
         return getattr(self.reply, "answer", None)
+
+    @property
+    def position(self) -> Hashable:
+        return self.reply.position if self.reply else None
 
     @property
     def confidence(self) -> float | None:

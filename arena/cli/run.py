@@ -1,0 +1,97 @@
+"""`arena run`"""
+
+import argparse
+import shlex
+import sys
+from typing import TYPE_CHECKING
+
+from arena.cli.flags import add_model_flags, model_arguments
+from arena.core.errors import RunHalted
+from arena.core.text import counted, printable, spent
+
+if TYPE_CHECKING:
+    from arena.runner.estimate import Estimate
+    from arena.runner.plan import Plan
+    from arena.runner.run import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scenario", help="a scenario file, or the name of a bundled one")
+    parser.add_argument("--data", metavar="PATH", help="the dataset, in place of the scenario's")
+    parser.add_argument("--configs", type=lambda names: [n.strip() for n in names.split(",")], metavar="A,B")
+    parser.add_argument("--limit", type=int, metavar="N", help="run a seeded slice of N cases; 0 runs all")
+    parser.add_argument("--repeats", type=int, metavar="N")
+    parser.add_argument("--dry-run", action="store_true", help="estimate calls, tokens and dollars, and buy nothing")
+    parser.add_argument("--race", action="store_true", help="drop losing configs, and stop once the winner is clear")
+    add_model_flags(parser)
+    recorded = parser.add_argument_group("recorded runs")
+    recorded.add_argument("--reuse", metavar="RUN", help="take RUN's calls where they are unchanged, and buy the rest")
+    recorded.add_argument("--replay", metavar="RUN", help="take every call from RUN; needs no model")
+    recorded.add_argument("--rescore", metavar="RUN", help="score RUN's stored answers again, without solving")
+
+
+def main(args: argparse.Namespace) -> int:
+    from arena.analysis.terminal import print_summary
+    from arena.runner.api import plan_scenario, wait_for
+    from arena.runner.estimate import estimate
+    from arena.runner.run import execute
+
+    names = ("data", "configs", "limit", "repeats", "race", "reuse", "replay", "rescore")
+    plan = plan_scenario(args.scenario, **model_arguments(args), **{name: getattr(args, name) for name in names})
+    if args.dry_run:
+        _print_estimate(plan, wait_for(estimate(plan)))
+        return 0
+    if plan.folder.journal_file.exists():
+        print(printable(f"Resuming {plan.folder.path}"), file=sys.stderr)
+    try:
+        run = wait_for(execute(plan))
+    except KeyboardInterrupt:
+        raise RunHalted(f"interrupted. Finished calls are kept. {_how_to_resume(args, plan)}") from None
+    print_summary(run.summary)
+    print(printable("\n".join(["", *_next_steps(args, plan, run)])))
+    if not run.complete:
+        cause = next(trial.cause for trial in run.folder.trials() if trial.status == "error")
+        raise RunHalted(f"the run is incomplete ({cause}). {_how_to_resume(args, plan)}")
+    return 0
+
+
+def _how_to_resume(args: argparse.Namespace, plan: "Plan") -> str:
+    capped = ", with a higher cap" if args.max_cost is not None or args.max_tokens is not None else ""
+    return f"To resume, run the same command{capped}. Its folder is {plan.folder.path}."
+
+
+def _next_steps(args: argparse.Namespace, plan: "Plan", run: "Run") -> list[str]:
+    lines, manifest, path = [], plan.manifest, str(run.folder.path)
+    if args.reuse and (calls := run.reused + run.bought):
+        lines.append(f"Reused {run.reused:,} of {counted(calls, 'call')} ({run.reused / calls:.0%}) from {args.reuse}.")
+    if manifest.cases < manifest.cases_available and not (args.replay or args.rescore):
+        small = plan.scenario.model.startswith("local:")
+        again = ["arena", "run", args.scenario, *(["--data", args.data] if args.data else [])]
+        lines.append(
+            f"This was a quick slice, {manifest.cases:,} of {manifest.cases_available:,} cases"
+            + (", on a small local model." if small else ".")
+        )
+        more = [*(["--model", args.model] if args.model else []), *(["--base-url", "URL"] if args.base_url else [])]
+        lines.append(f"  All cases:       {shlex.join([*again, *more, '--limit', '0', '--reuse', path])}")
+        if small or manifest.simulated:
+            lines.append(f"  A hosted model:  {shlex.join([*again, '--limit', '0', '--model', 'openai/gpt-4o-mini'])}")
+    lines.append(f"Read a debate: {shlex.join(['arena', 'show', path, plan.cases[0].id])}")
+    return [*lines, f"Run folder: {path}"]
+
+
+def _print_estimate(plan: "Plan", estimate: "Estimate") -> None:
+    scenario = plan.scenario
+    shape = f"{counted(len(plan.cases), 'case')}, {counted(scenario.repeats, 'repeat')}"
+    lines = [f"{scenario.name}: {counted(estimate.trials, 'trial')} ({shape}) on {', '.join(plan.manifest.models)}", ""]
+    width = max(map(len, estimate.configs))
+    for name, config in estimate.configs.items():
+        lines.append(
+            f"{name:{width}}  {spent(config.expected)} alone; at most {counted(config.max_calls, 'call')} a trial"
+        )
+    lines += [
+        "",
+        f"Expected:   {spent(estimate.expected)}, after sharing between configs and any recorded calls",
+        f"Worst case: {spent(estimate.worst)}, if every reply ran to its limit and was re-asked",
+        "Nothing was bought.",
+    ]
+    print(printable("\n".join(lines)))

@@ -1,0 +1,52 @@
+"""Check a quote against the material. Spacing, case and punctuation may differ; words and numbers may not."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_WORD = re.compile(
+    r"(?:(?<![\w%)])[-−–](?=[$€£¥]?\d))"  # a minus sign, unlike the dash of a range
+    r"|(?:(?<![\w.)])\.)?\d+(?:[.,．:/]\d+)*"
+    r"|[零〇一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟]+"
+    rf"|{_LETTER}+(?:(?:[\u0300-\u036f\u0900-\u0dff{_INVISIBLE}]|['’](?={_LETTER})){_LETTER}*)*"
+    rf"|[{_UNSPACED}%％‰$＄€£¥￥₹<>≤≥=+±×&]"
+)
+_SAME = str.maketrans({"’": "'", "−": "-", "–": "-"} | dict.fromkeys(_INVISIBLE))
+_PREFIXED = re.compile(rf"{_LETTER}[-‐‑]")
+
+
+def find_quote(quote: str, material: str) -> tuple[int, int] | None:
+    """Where the material holds the quote, as offsets into it, or None."""
+    wanted = words(quote)
+    if not wanted:
+        return None
+    lines, spans = _index(material)
+    needle = "\n" + "\n".join(wanted) + "\n"
+    at = lines.find(needle)
+    while at >= 0:
+        first = lines.count("\n", 0, at)
+        start, end = spans[first][0], spans[first + len(wanted) - 1][1]
+        # "exclusive licence" is no quote of "non-exclusive licence", nor is "5%" of "-5%".
+        if not _PREFIXED.fullmatch(material, max(start - 2, 0), start) and not lines.endswith("\n-", 0, at):
+            return start, end
+        at = lines.find(needle, at + 1)
+    return None
+
+
+def words(text: str) -> list[str]:
+    """The words, numbers and symbols of a text. In a script without spaces, each character is a word."""
+    found = _WORD.findall(text)
+    return _plain(found).split("\n") if found else []
+
+
+@lru_cache(maxsize=64)
+def _index(material: str) -> tuple[str, list[tuple[int, int]]]:
+    matches = list(_WORD.finditer(material))
+    return f"\n{_plain([match[0] for match in matches])}\n", [match.span() for match in matches]
+
+
+def _plain(found: list[str]) -> str:
+    return unicodedata.normalize("NFKC", "\n".join(found).translate(_SAME)).casefold()

@@ -1,0 +1,1 @@
+"""Routes to models, behind one `create` function."""

@@ -1,0 +1,46 @@
+"""What every route to a model provides."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+from arena.core.calls import Completion, Request
+from arena.models.prices import Price
+
+
+class Outage(Exception):
+    """A failure that a later attempt may not meet."""
+
+    def __init__(self, cause: str, retry_after: float | None = None) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+
+
+class Route(ABC):
+    """One model. A route makes single attempts: metering, retries and deadlines are the client's."""
+
+    price: Price | None = None
+    remote = True  # reached over a network, so that concurrency limits and deadlines apply
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def check(self) -> None:  # noqa: B027
+        """Raise InputError if no call could work. Buys nothing."""
+
+    def identify(self, pinned: str | None) -> str:
+        """The model's name in call keys. `pinned` is the identity that an earlier run recorded."""
+        return self.name
+
+    def queue(self, request: Request) -> AbstractAsyncContextManager[object]:
+        """Hold a request until it is its turn."""
+        return nullcontext()
+
+    def start(self) -> None:  # noqa: B027
+        """Get ready for a call. It is timed apart from the call, and never happens if none is needed."""
+
+    @abstractmethod
+    async def complete(self, request: Request, seed: int) -> Completion:
+        """Make one attempt. Raises Outage if another may work, and InputError if none can."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release connections and memory."""

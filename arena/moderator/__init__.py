@@ -1,0 +1,1 @@
+"""The moderator: a protocol's only route to models and other effects."""

@@ -1,0 +1,1 @@
+"""Show a run to a person: its debates in the terminal, and all of it as a page."""

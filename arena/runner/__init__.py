@@ -1,0 +1,1 @@
+"""Run a scenario: plan it, hold its trials, and write its folder."""

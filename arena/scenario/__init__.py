@@ -1,0 +1,1 @@
+"""A scenario: an experiment, as YAML."""

@@ -1,0 +1,126 @@
+"""The keys of a scenario file."""
+
+from functools import cached_property
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeInt, PositiveInt, PrivateAttr, ValidationInfo, field_validator, model_validator
+
+from arena.core.answers import AnswerKind
+from arena.core.errors import InputError, unknown
+from arena.core.library import Library
+from arena.core.roles import Role
+from arena.core.spec import Spec, Texts, find_all
+from arena.core.task import Case
+from arena.data.dataset import Dataset, load_cases
+from arena.models.client import CallSettings
+from arena.moderator.protocol import Config
+from arena.protocols.vote import Vote
+from arena.scorers.base import AnyScorer
+
+MAX_CALLS_PER_TRIAL = 2000
+DEFAULT_SCORERS = {"choice": "exact", "number": "number", "text": "exact", "set": "set_f1", "code": "tests"}
+
+
+class Question(Spec):
+    """An item of the checklist that `arena ask` puts to a document."""
+
+    question: str
+    answer: AnswerKind | None = Field(None, description="By default a choice if there are choices, else text.")
+    choices: Texts = ()
+
+
+class Scenario(CallSettings):
+    """Configs to compare, the cases to compare them on, and how to score them."""
+
+    name: str = Field(pattern=r"^\w[\w .-]*$", description="Names the folder under results/.")
+    description: str = ""
+    model: str = Field(min_length=1, description="The model of every role that names none.")
+    base_url: str | None = Field(None, description="The address of the model's server.")
+    dataset: Dataset
+    answer: AnswerKind = "choice"
+    scorers: tuple[AnyScorer, ...] = Field((), description="The first is quality; others are reported beside it.")
+    repeats: PositiveInt = Field(1, le=1000)
+    limit: NonNegativeInt = Field(0, description="Run a seeded slice of this many cases; 0 runs all.")
+    seed: int = 0
+    margin: float = Field(0.03, gt=0, lt=1, description="Configs that differ by less than this are equivalent.")
+    reasks: NonNegativeInt = Field(2, le=5, description="How often an invalid reply is asked for again.")
+    roles: dict[str, dict[str, Any]] = Field({}, description="New roles, or changes to the role of the same name.")
+    configs: dict[str, Config] = Field(min_length=1)
+    only: Texts = Field((), description="Run just these configs.")
+    default_config: str | None = Field(None, description="The config that `arena ask` uses.")
+    checklist: dict[str, Question] = Field({}, description="Questions for `arena ask`, by name.")
+
+    _library: Library = PrivateAttr()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_scorer(cls, data: Any) -> Any:
+        if isinstance(data, dict) and not data.get("scorers"):
+            return data | {"scorers": [DEFAULT_SCORERS.get(str(data.get("answer")), "exact")]}
+        return data
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_http(cls, url: str | None) -> str | None:
+        if url and (urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname):
+            raise ValueError("must start with http:// or https://, as in http://localhost:8000/v1")
+        return url and url.rstrip("/")
+
+    @model_validator(mode="after")
+    def _hangs_together(self, info: ValidationInfo) -> Self:
+        self._library = Library.of(info)
+        for name in self.roles:
+            self._library.role({"role": name})
+        named = [("only", name) for name in self.only] + [("default_config", self.default_config)]
+        for name, config in self.configs.items():
+            if config.max_calls() > MAX_CALLS_PER_TRIAL:
+                raise ValueError(f"configs.{name}: could make more than {MAX_CALLS_PER_TRIAL:,} calls in one trial")
+            for vote in find_all(Vote, config):
+                if vote.match_cost and (vote is not config or vote.match_cost in self.matches):
+                    raise ValueError(
+                        f"configs.{name}: `match_cost` sizes a whole config to one that is not itself sized"
+                    )
+                named.append((f"configs.{name}.match_cost", vote.match_cost))
+        for place, target in named:
+            if target is not None and target not in self.configs:
+                raise ValueError(f"{place}: {unknown('config', target, self.configs)}")
+        for scorer in self.scorers:
+            if self.answer not in scorer.kinds:
+                raise ValueError(f"scorers: {scorer.label} cannot score `answer: {self.answer}`")
+        if len({scorer.label for scorer in self.scorers}) < len(self.scorers):
+            raise ValueError("scorers: two have the same name. Give one a `name`.")
+        return self
+
+    @property
+    def selected(self) -> list[str]:
+        return [name for name in self.configs if name in self.only or not self.only]
+
+    @property
+    def matches(self) -> dict[str, str]:
+        """For each cost-matched vote, the config that it is sized to."""
+        votes = {name: config for name, config in self.configs.items() if isinstance(config, Vote)}
+        return {name: vote.match_cost for name, vote in votes.items() if vote.match_cost}
+
+    def models(self, *within: object) -> list[str]:
+        """The models that some configs or scorers call; by default, those of the whole run."""
+        needed = {*self.selected, *(self.matches.get(name, name) for name in self.selected)}
+        parts = within or ([self.configs[name] for name in needed], self.scorers)
+        return sorted({role.model or self.model for role in find_all(Role, parts)})
+
+    def base_url_of(self, model: str) -> str | None:
+        """The base URL serves `server:` models, and those of the same provider as the scenario's model."""
+        same_provider = model.partition("/")[0] == self.model.partition("/")[0]
+        return self.base_url if model.startswith("server:") or same_provider else None
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """Every case of the dataset."""
+        path = self._library.path(self.dataset.path)
+        cases = load_cases(self.dataset, path, self.answer)
+        for case in cases:
+            try:
+                self.scorers[0].check(case)
+            except ValueError as error:
+                raise InputError(f"{path}: {self.scorers[0].label} cannot score case {case.id}: {error}") from error
+        return cases

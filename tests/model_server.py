@@ -1,0 +1,109 @@
+"""An OpenAI-compatible model server on loopback, which keeps its own count of what it bills."""
+
+import asyncio
+import inspect
+import json
+import threading
+from random import Random
+
+from aiohttp import web
+
+from arena.models.mock import invent
+
+
+class Call:
+    """One request, as the server saw it."""
+
+    def __init__(self, request, body, number):
+        self.request = request
+        self.body = body
+        self.number = number
+
+    @property
+    def schema(self):
+        return self.body["response_format"]["json_schema"]["schema"]
+
+    @property
+    def kind(self):
+        """The reply type that is wanted, such as "Draft"."""
+        return self.schema["title"]
+
+    @property
+    def prompt(self):
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+    def fill(self, seed=None, **fields):
+        """A valid reply with these fields. The others are random, and differ between calls unless seeded."""
+        reply = invent(self.schema, Random(self.number if seed is None else seed))
+        return reply | {name: value for name, value in fields.items() if name in reply}
+
+
+class ModelServer:
+    """Set `reply` to a function of a Call, plain or async.
+
+    It returns the reply as a dict, the raw content as a string or None, or a whole aiohttp response.
+    """
+
+    def __init__(self):
+        self.reply = Call.fill
+        self.calls = []
+        self.billed = {"calls": 0, "input_tokens": 0, "output_tokens": 0}
+        self.in_flight = self.most_in_flight = 0
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+
+    def __enter__(self):
+        self._thread.start()
+        self._wait(self._start())
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        return self
+
+    def __exit__(self, *_):
+        self._wait(self._runner.cleanup())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def completion(self, call, content, finish="stop", **message):
+        """The body of a response, which is billed."""
+        tokens_in, tokens_out = len(call.prompt.encode()) // 4 + 3, len((content or "").encode()) // 4 + 1
+        self.billed["calls"] += 1
+        self.billed["input_tokens"] += tokens_in
+        self.billed["output_tokens"] += tokens_out
+        message = {"role": "assistant", "content": content} | message
+        return {
+            "id": f"chatcmpl-{call.number}",
+            "object": "chat.completion",
+            "created": 0,
+            "model": call.body["model"],
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "usage": {
+                "prompt_tokens": tokens_in,
+                "completion_tokens": tokens_out,
+                "total_tokens": tokens_in + tokens_out,
+            },
+        }
+
+    def _wait(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _start(self):
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post("/{path:.*}", self._handle)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+
+    async def _handle(self, request):
+        body = await request.json()
+        self.calls.append(call := Call(request, body, len(self.calls)))
+        self.in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            reply = self.reply(call)
+            reply = await reply if inspect.isawaitable(reply) else reply
+        finally:
+            self.in_flight -= 1
+        if isinstance(reply, web.StreamResponse):
+            return reply
+        return web.json_response(self.completion(call, json.dumps(reply) if isinstance(reply, dict) else reply))

@@ -1,0 +1,4 @@
+generator: solver
+critic: critic
+judge: judge
+max_rounds: 2

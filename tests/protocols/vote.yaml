@@ -1,0 +1,2 @@
+agent: solver
+samples: 4
