@@ -12,6 +12,7 @@ from arena.analysis.gate import missing_trials
 from arena.analysis.grid import Grid
 from arena.analysis.results import Results, read_run
 from arena.analysis.sources import Source
+from arena.core.calls import Completion
 from arena.core.errors import InputError
 from arena.core.paths import write_text
 from arena.stats.intervals import ALPHA, Sample, difference_bounds
@@ -32,23 +33,18 @@ def save_baseline(run: Source, directory: Source, *, transcripts: bool = False) 
         remedy = "Run it without --race." if source.manifest.race else "Run its command again to finish it."
         raise InputError(f"{run}: is incomplete, so it cannot be a baseline: {': '.join(gap)}. {remedy}")
     _refuse_to_overwrite(source, target)
-    with closing(Recording(source)) as recording:
-        keys = _keys_used(source)
-        calls = [call for call in recording.completions() if keys is None or call[0] in keys]
-    try:
-        target.path.mkdir(parents=True, exist_ok=True)
-        target.write_scenario(source.scenario)
-        write_calls(target.calls_file, calls)
-        left_out = None if transcripts else {"turns"}
-        target.write_trials(trial.model_dump_json(exclude=left_out).encode() for trial in source.trials())
-        target.report_file.unlink(missing_ok=True)
-        for kept, copy in ((source.cases_file, target.cases_file), (source.summary_file, target.summary_file)):
-            if transcripts and kept.is_file():
-                write_text(copy, kept.read_text(encoding="utf-8"))
-            else:
-                copy.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{directory}: cannot be written: {error.strerror}") from error
+    calls = _calls_used(source)
+    target.path.mkdir(parents=True, exist_ok=True)
+    write_calls(target.calls_file, calls)
+    target.write_scenario(source.scenario)
+    left_out = None if transcripts else {"turns"}
+    target.write_trials(trial.model_dump_json(exclude=left_out).encode() for trial in source.trials())
+    target.report_file.unlink(missing_ok=True)
+    for kept, copy in ((source.cases_file, target.cases_file), (source.summary_file, target.summary_file)):
+        if transcripts and kept.is_file():
+            write_text(copy, kept.read_text(encoding="utf-8"))
+        else:
+            copy.unlink(missing_ok=True)
     return supported_margin(results)
 
 
@@ -66,14 +62,17 @@ def supported_margin(results: Results) -> float:
     return min(bounds[1], math.ceil(margin * 100) / 100)
 
 
-def _keys_used(run: RunFolder) -> set[str] | None:
-    """None where the transcripts do not name every call that a replay needs."""
-    keys = set()
+def _calls_used(run: RunFolder) -> list[tuple[str, int, Completion]]:
+    """Without the calls left from earlier versions of the scenario, where transcripts tell which those are."""
+    keys, named = set(), True
     for trial in run.trials():
-        if trial.scoring_cost.calls or not trial.turns:
-            return None
         keys |= {turn.key for turn in trial.turns if turn.key}
-    return keys
+        named &= bool(trial.turns) and not trial.scoring_cost.calls
+    with closing(Recording(run)) as recording:
+        calls = [call for call in recording.completions() if not named or call[0] in keys or not call[2].usage.calls]
+    if keys - {key for key, _, _ in calls}:
+        raise InputError(f"{run.path}: lacks the calls behind its answers. Run it again with --replay of the original.")
+    return calls
 
 
 def _refuse_to_overwrite(source: RunFolder, target: RunFolder) -> None:

@@ -37,6 +37,9 @@ def recommend(summary: Summary, columns: Columns) -> tuple[str | None, str]:
         return None, f"{scores}A recommendation needs two configs with scores."
     if any(not summary.comparison(a, b).cases for a in names for b in names if a < b):
         return None, "No recommendation: some configs share no scored case. Run them on the same cases."
+    guess, reach = summary.commonest, max(config.quality.high or 0 for config in summary.configs.values())
+    if guess and reach < guess.score and summary.scorers[0] in ("exact", "choice"):
+        return None, f"Use none of these: all do worse than always answering {guess.answer!r}."
 
     def standing(name: str) -> tuple[int, float, float]:
         losses = sum(summary.comparison(name, other).verdict == "worse" for other in names if other != name)
@@ -48,13 +51,8 @@ def recommend(summary: Summary, columns: Columns) -> tuple[str | None, str]:
     rivals = [pair for pair in pairs if pair.verdict != "better" or _within(pair, summary.margin)]
     cheaper = [pair for pair in rivals if (summary.spend(pair.b) or 0) < (summary.spend(leader) or 0)]
     if cheaper:
-        choice, advice = _save(summary, min(cheaper, key=lambda pair: summary.spend(pair.b) or 0))
-    else:
-        choice, advice = _follow(summary, pairs)
-    guess, best = summary.commonest, summary.configs[leader].quality
-    if guess and best.high is not None and best.high < guess.score and summary.scorers[0] in ("exact", "choice"):
-        return None, f"Use none of these: all do worse than always answering {guess.answer!r}."
-    return choice, advice
+        return _save(summary, min(cheaper, key=lambda pair: summary.spend(pair.b) or 0))
+    return _follow(summary, pairs)
 
 
 def _save(summary: Summary, pair: Comparison) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from arena.core.errors import InputError, explain
 from arena.core.usage import UNKNOWN, Usage, total
 from arena.store.folder import RunFolder
 
-Source = str | Path
+Source = str | os.PathLike[str]
 
 
 class _Bill(BaseModel):

@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from arena.core.errors import InputError
 from arena.core.paths import write_text
 
 _LIMITS = {
@@ -36,10 +35,7 @@ def main(args: argparse.Namespace) -> int:
     else:
         print_gate(result)
     for path, render in ((args.junit, junit), (args.markdown, markdown)):
-        try:
-            if path:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_text(path, render(result))
-        except OSError as error:
-            raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_text(path, render(result))
     return result.exit_code

@@ -11,13 +11,14 @@ from arena.runner.plan import Plan
 from arena.runner.trials import score, solve, unfinished
 from arena.runner.workers import work_through
 from arena.store.folder import RunFolder
-from arena.store.manifest import Match
+from arena.store.manifest import Match, Race
 
 
 class Contest:
     def __init__(self, plan: Plan, venue: Venue, on_trial: Callable[[Trial], None]) -> None:
         self.configs = dict(plan.scenario.configs)
         self.matches: dict[str, Match] = {}
+        self.race: Race | None = None
         self._plan = plan
         self._venue = venue
         self._on_trial = on_trial
@@ -35,12 +36,14 @@ class Contest:
                     self.configs[name] = self.configs[name].model_copy(update={"samples": samples})
                     self.matches[name] = Match(target=scenario.matches[name], samples=samples)
 
-    async def hold(self, cases: Sequence[Case], names: Sequence[str]) -> list[tuple[str, str, float | None]]:
-        """Run these configs on these cases, and return each trial's config, case and score.
+    async def hold(
+        self, cases: Sequence[Case], names: Sequence[str], watch: Callable[[Trial], None] = lambda trial: None
+    ) -> None:
+        """Run these configs on these cases, and show each scored trial to `watch`.
 
         Trials start case by case, so that calls on one document are close together and find its prefix cached.
         """
-        scenario, scores = self._plan.scenario, []
+        scenario = self._plan.scenario
 
         async def run(cell: tuple[Case, int, str]) -> None:
             case, repeat, name = cell
@@ -49,12 +52,11 @@ class Contest:
             else:
                 trial = await solve(self._venue, name, self.configs[name], case, repeat)
             self._on_trial(await score(self._venue, trial, case, scenario.scorers))
-            scores.append((name, case.id, trial.score))
+            watch(trial)
 
         cells = ((case, repeat, name) for case in cases for repeat in range(scenario.repeats) for name in names)
         # Configs that share a call all wait on it, so it takes more trials than slots to keep the slots full.
         await work_through(cells, run, min(scenario.concurrency * (len(names) + 1), 4096))
-        return scores
 
     async def rescore(self, source: RunFolder) -> None:
         """Score another run's stored answers against today's gold and scorers."""
@@ -62,7 +64,7 @@ class Contest:
         for case in cases.values():
             if asked and (case.id not in asked or asked[case.id].task() != case.task()):
                 raise InputError(f"{source.path}: did not run case {case.id} as it now reads, so it cannot be rescored")
-        self.matches = source.manifest.matches
+        self.matches, self.race = source.manifest.matches, source.manifest.race
 
         async def run(trial: Trial) -> None:
             self._on_trial(await score(self._venue, trial, cases[trial.case], scenario.scorers))

@@ -14,6 +14,7 @@ from arena.runner.estimate import confirm_large_run
 from arena.runner.options import Options
 from arena.runner.plan import Plan, make_plan, resolved
 from arena.runner.progress import progress_bar
+from arena.runner.race import race
 from arena.runner.replay import what_changed
 from arena.runner.session import open_session
 from arena.runner.spool import Spool
@@ -80,7 +81,10 @@ async def _hold(plan: Plan, contest: Contest) -> None:
             await contest.rescore(RunFolder(locate(plan.options.rescore)))
         else:
             await contest.size_votes()
-            await contest.hold(plan.cases, plan.scenario.selected)
+            if plan.options.race:
+                contest.race = await race(plan, contest)
+            else:
+                await contest.hold(plan.cases, plan.scenario.selected)
     except NotRecorded as error:
         assert plan.recording
         changes = what_changed(plan.recording.folder.scenario, _as_run(plan, contest))
@@ -90,4 +94,4 @@ async def _hold(plan: Plan, contest: Contest) -> None:
 def _as_run(plan: Plan, contest: Contest) -> dict[str, Any]:
     """The resolved scenario, with each cost-matched vote frozen at its size."""
     scenario = plan.scenario.model_copy(update={"configs": contest.configs})
-    return resolved(scenario, plan.manifest.model_copy(update={"matches": contest.matches}))
+    return resolved(scenario, plan.manifest.model_copy(update={"matches": contest.matches, "race": contest.race}))

@@ -23,7 +23,7 @@ def plan_looks(sizes: Sequence[int]) -> list[int]:
     return [*looks, total]
 
 
-class Contest:
+class Standings:
     """The error rate is split over all pairs and planned looks, so every interval holds whenever the race ends."""
 
     def __init__(self, configs: Sequence[str], looks: int, margin: float) -> None:
@@ -38,8 +38,7 @@ class Contest:
         beaten = {b if found == "better" else a for (a, b), found in verdicts.items() if found in ("better", "worse")}
         dropped = [name for name in self.contenders if name in beaten]
         self.contenders = [name for name in self.contenders if name not in beaten]
-        # A lone config has nothing to race, and runs every case.
-        self.decided = bool(verdicts) and all(verdicts[p] == "equivalent" for p in combinations(self.contenders, 2))
+        self.decided = all(verdicts[p] == "equivalent" for p in combinations(self.contenders, 2))
         return dropped
 
     def _verdict(self, differences: Column) -> str:

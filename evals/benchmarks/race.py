@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from arena.stats.intervals import pair_alpha
 from arena.stats.paired import Column
-from arena.stats.racing import Contest, plan_looks
+from arena.stats.racing import Standings, plan_looks
 
 DRAWS = 400
 # The configs' true accuracies, the number of cases, and the cases in a group.
@@ -28,28 +28,33 @@ SIMULATIONS = {
 JUDGES = ("GPT-4/Vanilla", "GPT-4/CoT", "PaLM2/Vanilla", "ChatGPT/Vanilla", "ChatGPT/CoT", "LLaMA2/Vanilla")
 JUDGES += ("LLaMA2/CoT", "Falcon/Vanilla")
 # Indices into JUDGES, the best first, and the number of cases.
-RECORDED = {"clear winner": ((0, 3, 4, 7), 1300), "two close leaders": ((0, 1, 3, 4, 6, 7), 400)}
+RECORDED = {
+    "clear winner": ((0, 3, 4, 7), 1300),
+    "gaps of about 15": ((2, 6, 4, 7), 1300),
+    "two close leaders": ((0, 1, 3, 4, 6, 7), 400),
+    "two leaders, nearer field": ((0, 1, 2, 3, 5, 6), 400),
+}
 
 
 def race(scores, truths, size=1):
-    """Race a row of scores for each config: the share of trials run, whether the best lasted, and all intervals held."""
+    """Race a row of scores per config. Returns the share of trials run, if the best lasted, and if intervals held."""
     configs, cases = scores.shape
     looks, groups = plan_looks([size] * (cases // size)), np.arange(cases) // size
-    contest, ran = Contest(range(configs), len(looks), 0.03), np.zeros(configs, int)
+    standings, ran = Standings(range(configs), len(looks), 0.03), np.zeros(configs, int)
 
     def column(config):
         return Column.of(np.arange(ran[config]), scores[config, : ran[config]], groups, (0.0, 1.0))
 
     for look in looks:
-        ran[contest.contenders] = look
-        contest.look({config: column(config) for config in contest.contenders})
-        if contest.decided:
+        ran[standings.contenders] = look
+        standings.look({config: column(config) for config in standings.contenders})
+        if standings.decided:
             break
     held = True
     for a, b in combinations(range(configs), 2):
         _, low, high = (column(a) - column(b)).estimate(pair_alpha(configs, len(looks)))
         held &= low <= truths[a] - truths[b] <= high
-    return ran.sum() / scores.size, 0 in contest.contenders, held
+    return ran.sum() / scores.size, 0 in standings.contenders, held
 
 
 def simulate(rng, truths, cases, size):
@@ -72,12 +77,12 @@ def recorded_scores(folder, judge):
 def show(name, truths, cases, races):
     trials, lasted, held = np.mean(races, axis=0)
     accuracies = " ".join(f"{truth * 100:.0f}" for truth in truths)
-    print(f"{name:40}{accuracies:20}{cases:6}{trials:12.1%}{lasted:13.1%}{held:16.1%}", flush=True)
+    print(f"{name:46}{accuracies:20}{cases:6}{trials:12.1%}{lasted:13.1%}{held:16.1%}", flush=True)
 
 
 def main(llmbar=None):
     rng = np.random.default_rng(0)
-    print(f"{'':40}{'accuracies':20}{'cases':>6}{'trials run':>12}{'best lasted':>13}{'intervals held':>16}")
+    print(f"{'':46}{'accuracies':20}{'cases':>6}{'trials run':>12}{'best lasted':>13}{'intervals held':>16}")
     for name, (truths, cases, size) in SIMULATIONS.items():
         show(f"simulated: {name}", truths, cases, [simulate(rng, truths, cases, size) for _ in range(DRAWS)])
     for name, (judges, cases) in RECORDED.items() if llmbar else ():

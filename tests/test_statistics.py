@@ -1,0 +1,136 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from arena.stats.agreement import agreement, pass_all
+from arena.stats.intervals import Sample, cases_needed, verdict
+from arena.stats.paired import Column
+from arena.stats.prediction import calibration, macro_f1
+from evals.benchmarks import coverage
+from tests.conftest import ROOT
+
+REFERENCE = ROOT.parent / "shared/data/agreement_reference.json"
+needs_reference = pytest.mark.skipif(not REFERENCE.is_file(), reason="../shared/data is absent")
+
+
+def sample(values, groups=None, bounds=(0, 1)):
+    return Sample.of(np.array(values, float), np.arange(len(values)) if groups is None else np.array(groups), bounds)
+
+
+def test_a_large_sample_gets_the_paired_t_interval():
+    a, b = np.random.default_rng(0).random((2, 5000))
+    expected = stats.ttest_rel(a, b).confidence_interval()
+    assert sample(a - b, bounds=(-1, 1)).interval() == pytest.approx(expected, abs=1e-4)
+
+
+def test_equal_groups_get_the_standard_error_of_their_means():
+    rng = np.random.default_rng(0)
+    values = (rng.random((30, 1)) + rng.random((30, 8))) / 2
+    found = sample(values.ravel(), np.arange(30).repeat(8))
+    assert math.sqrt(found.variance) == pytest.approx(stats.sem(values.mean(axis=1)))
+    assert found.groups == 30
+
+
+@pytest.mark.parametrize("cases", [20, 35, 50, 100, 500])
+def test_exact_coverage_of_a_proportion_is_over_93_percent_at_every_true_value(cases):
+    low, high = np.array([sample([1] * k + [0] * (cases - k)).interval() for k in range(cases + 1)]).T
+    truths = np.linspace(0, 1, 401)[:, None]
+    chances = stats.binom.pmf(np.arange(cases + 1), cases, truths)
+    assert (chances * ((low <= truths) & (truths <= high))).sum(axis=1).min() >= 0.93
+
+
+def test_no_disagreement_gives_the_exact_binomial_bound():
+    exact = stats.binomtest(0, 200).proportion_ci().high
+    assert sample([0] * 200, bounds=(-1, 1)).interval() == pytest.approx((-exact, exact), rel=0.02)
+
+
+def test_a_few_unanswered_wins_count_within_one_of_when_the_sign_test_says_so():
+    ours = next(wins for wins in range(1, 20) if sample([1] * wins + [0] * 200, bounds=(-1, 1)).interval()[0] > 0)
+    exact = next(wins for wins in range(1, 20) if stats.binomtest(wins, wins).pvalue < 0.05)
+    assert exact <= ours <= exact + 1
+
+
+def test_copying_each_case_within_its_group_adds_no_certainty():
+    values = [1] * 14 + [0] * 6
+    copied = sample(np.repeat(values, 10), np.arange(20).repeat(10))
+    assert copied.interval() == pytest.approx(sample(values).interval())
+
+
+def test_one_group_says_nothing():
+    assert sample([1, 0, 1], [0, 0, 0]).interval() == (0, 1)
+
+
+@given(st.lists(st.tuples(st.floats(-1, 1), st.integers(0, 12)), min_size=1, max_size=40))
+def test_an_interval_holds_its_mean_stays_in_bounds_and_mirrors(cases):
+    values, groups = map(np.array, zip(*cases, strict=True))
+    found = sample(values, groups, (-1, 1))
+    low, high = found.interval()
+    assert -1 <= low <= found.mean <= high <= 1
+    assert sample(-values, groups, (-1, 1)).interval() == pytest.approx((-high, -low))
+
+
+def test_an_interval_with_errors_holds_those_of_both_extremes():
+    def estimate(errors):
+        return Column.of(
+            np.arange(40), np.array([1.0] * 20 + [0.0] * 10 + [errors] * 10), np.arange(40), (0, 1)
+        ).estimate()
+
+    assert estimate(np.nan) == pytest.approx((2 / 3, estimate(0)[1], estimate(1)[2]))
+
+
+def test_the_cases_needed_are_about_those_of_the_textbook_formula():
+    found = sample([1] * 12 + [-1] * 8 + [0] * 80, bounds=(-1, 1))
+    textbook = 1.96**2 * (0.2 - 0.04**2) / 0.04**2 - 100
+    assert cases_needed(found, 0.05, lambda low, high: verdict(low, high, 0.03)) == pytest.approx(textbook, rel=0.15)
+
+
+@pytest.mark.parametrize("layout", coverage.LAYOUTS)
+def test_simulated_intervals_hold(layout):
+    world = coverage.world(np.random.default_rng(0), 40, layout, repeats=2)
+    assert min(coverage.coverage(world, coverage.TRUTHS["middling"], 300)) >= 0.93
+    assert coverage.false_alarms(world, 3, 300) <= 0.06
+
+
+def test_a_simulated_drop_of_ten_points_is_caught():
+    assert coverage.power(np.random.default_rng(0), 4, 300) >= 0.9
+
+
+@needs_reference
+def test_alpha_matches_krippendorffs_example():
+    example = json.loads(REFERENCE.read_text())["krippendorff_2011"]
+    units = [[value for value in unit if value is not None] for unit in zip(*example["coders_by_units"], strict=True)]
+    assert agreement(units)[1] == pytest.approx(example["recomputed"]["nominal"], abs=1e-6)
+
+
+@needs_reference
+def test_kappa_matches_the_published_example():
+    example = json.loads(REFERENCE.read_text())["fleiss_wikipedia"]
+    units = [list(np.arange(5).repeat(counts)) for counts in example["items_by_category_counts"]]
+    assert agreement(units)[2] == pytest.approx(example["recomputed"], abs=1e-6)
+
+
+def test_agreement_by_hand():
+    # Of the 15 pairs among three a and three b, 6 agree: alpha = (2/3 - 2/5) / (3/5).
+    assert agreement(["aa", "bb", "ab", "a"]) == pytest.approx((2 / 3, 4 / 9, 1 / 3))
+    assert agreement(["aa", "aa"]) == (1, None, None)
+    assert agreement(["a", "b"]) == (None, None, None)
+
+
+def test_pass_k_is_the_chance_of_drawing_only_right_repeats():
+    expected = [(stats.hypergeom.pmf(k, 4, 3, k) + 1) / 2 for k in (1, 2, 3, 4)]
+    assert pass_all([[True, True, True, False], [True] * 4]) == pytest.approx(expected)
+
+
+def test_macro_f1_counts_a_missing_answer_as_a_miss():
+    pairs = [("a", "a"), ("a", "a"), ("a", None), ("b", "a"), ("b", "b")]
+    assert macro_f1(pairs) == pytest.approx((2 / 3 + 2 / 3) / 2)
+
+
+def test_calibration_by_hand():
+    found = calibration([(1.0, True), (1.0, False), (0.5, True), (0.5, False)])
+    assert (found.brier, found.error) == pytest.approx((1.5 / 4, 0.25))
