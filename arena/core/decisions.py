@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from math import ceil
 from random import Random
 from typing import Literal
 
@@ -12,20 +14,38 @@ from arena.core.turns import Turn, valid
 Counting = Literal["plurality", "majority", "supermajority", "unanimity", "confidence"]
 
 
+def camps(ballots: Sequence[Turn]) -> list[list[Turn]]:
+    """The valid ballots, grouped by position. The first of a camp speaks for it, and has sound quotes if any has."""
+    backers: dict[Hashable, list[Turn]] = defaultdict(list)
+    for ballot in sorted(valid(ballots), key=lambda turn: (not all(turn.verified), repr(turn.reply))):
+        backers[ballot.position].append(ballot)
+    return [backers[position] for position in sorted(backers, key=repr)]
+
+
 def leaders(ballots: Sequence[Turn], rule: Counting = "plurality") -> list[Turn]:
     """One ballot for each position that wins: none when the rule is not met, several on a tie.
 
     Invalid ballots abstain, so shares are of the valid ones.
     """
-    backers: dict[Hashable, list[Turn]] = defaultdict(list)
-    for ballot in (cast := valid(ballots)):
-        backers[ballot.position].append(ballot)
-    weights = {position: sum(_weight(turn, rule) for turn in turns) for position, turns in backers.items()}
-    most = max(weights.values(), default=0)
-    needed = {"majority": len(cast) // 2 + 1, "supermajority": Fraction(2 * len(cast), 3), "unanimity": len(cast)}
-    if most < needed.get(rule, 0):  # type: ignore[operator]
-        return []
-    return [backers[position][0] for position in sorted(backers, key=repr) if weights[position] == most]
+    weights = {camp[0]: sum(_weight(ballot, rule) for ballot in camp) for camp in camps(ballots)}
+    most, cast = max(weights.values(), default=0), len(valid(ballots))
+    needed = {"majority": cast // 2 + 1, "supermajority": ceil(2 * cast / 3), "unanimity": cast}
+    return [ballot for ballot, weight in weights.items() if weight == most >= needed.get(rule, 0)]
+
+
+def ballots_needed(ballots: Sequence[Turn], lead: int, limit: int) -> int:
+    """The fewest further ballots that could end a vote of `limit`: by a lead of `lead`, or one too large to undo."""
+    first, second, *_ = [*sorted(map(len, camps(ballots)), reverse=True), 0, 0]
+    ahead, left = first - second, limit - len(ballots)
+    return max(0, min(lead - ahead, (left - ahead) // 2 + 1, left))
+
+
+def with_share(winner: Turn, ballots: Sequence[Turn]) -> Turn:
+    """The winner, as confident as the share of all ballots that back it. A lone ballot keeps its own confidence."""
+    if winner.reply is None or winner.confidence is None or len(ballots) == 1:
+        return winner
+    share = sum(ballot.position == winner.position for ballot in ballots) / len(ballots)
+    return replace(winner, reply=winner.reply.model_copy(update={"confidence": share}))
 
 
 def best_so_far(turns: Sequence[Turn], like: str, rng: Random) -> Turn | None:

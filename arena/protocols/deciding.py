@@ -1,12 +1,14 @@
 """How a protocol that collects several replies settles on one."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, create_model, field_validator
 
-from arena.core.decisions import Counting, leaders
+from arena.core.decisions import Counting, camps, leaders, with_share
 from arena.core.replies import Reply
+from arena.core.roles import Role
 from arena.core.task import Task
 from arena.core.turns import Turn, valid
 from arena.moderator.moderator import Moderator
@@ -40,39 +42,51 @@ class Deciding(Protocol, register=False):
     otherwise: Literal["abstain", "judge"] = Field("abstain", description="What follows when the rule is not met.")
     judge: Seat = Field("judge", validate_default=True)
 
-    def rule(self, task: Task) -> Counting | Literal["judge"]:
-        free_form = task.answer in ("text", "code") and not task.choices and "answer" in task.reply.model_fields
-        return self.decide or ("judge" if free_form else "plurality")
-
-    async def settle(self, moderator: Moderator, task: Task, ballots: list[Turn]) -> Turn:
-        cast, rule = valid(ballots), self.rule(task)
+    async def settle(self, moderator: Moderator, task: Task, ballots: Sequence[Turn]) -> Turn:
+        cast = valid(ballots)
         if not cast:
             return ballots[0]
         if len(cast) < self.quorum:
             return moderator.fail(f"no_quorum: {len(cast)} valid of the {self.quorum} needed")
-        winners = [] if rule == "judge" else leaders(cast, rule)
-        if len(winners) == 1:
-            return winners[0]
-        if winners and self.tie == "random":
-            return moderator.rng.choice(winners)
-        if rule == "judge" or (self.tie if winners else self.otherwise) == "judge":
-            return await self._pick(moderator, task, winners or cast)
-        return moderator.fail("tie" if winners else f"no_{rule}")
+        winner = await self._choose(moderator, task, cast)
+        return winner if is_free_form(task) and self.decide in (None, "judge") else with_share(winner, ballots)
 
     def max_deciding_calls(self) -> int:
         judged = self.decide in (None, "judge") or "judge" in (self.tie, self.otherwise)
         return self.judge.max_calls() if judged else 0
 
-    async def _pick(self, moderator: Moderator, task: Task, ballots: list[Turn]) -> Turn:
-        # One of each position, in a seeded order that owes nothing to the order of the seats.
-        distinct = {ballot.position: ballot for ballot in reversed(ballots)}
-        options = [distinct[position] for position in sorted(distinct, key=repr)]
+    async def _choose(self, moderator: Moderator, task: Task, cast: list[Turn]) -> Turn:
+        rule = self.decide or ("judge" if is_free_form(task) else "plurality")
+        winners = [] if rule == "judge" else leaders(cast, rule)
+        if len(winners) == 1:
+            return winners[0]
+        if winners and self.tie == "random":
+            return moderator.rng.choice(winners)
+        if rule != "judge" and (self.tie if winners else self.otherwise) == "abstain":
+            return moderator.fail("tie" if winners else f"no_{rule}")
+        options = winners or [camp[0] for camp in camps(cast)]
         if len(options) == 1:
             return options[0]
-        moderator.rng.shuffle(options)
-        numbered = {str(number): option for number, option in enumerate(options, len(task.turns) + 1)}
-        pick = await moderator.ask(self.judge, task.seeing(*options).returning(_pick_among(tuple(numbered))))
-        return numbered[pick.reply.best] if isinstance(pick.reply, Pick) else pick
+        moderator.rng.shuffle(options)  # so that the order of the seats favours nobody
+        return await pick(moderator, self.judge, task.seeing(*options), options)
+
+
+async def pick(moderator: Moderator, judge: Seat, task: Task, options: Sequence[Turn]) -> Turn:
+    """The one of `options`, which the task shows, that the judge finds best; or else the judge's invalid turn."""
+    numbered = {str(number): turn for number, turn in enumerate(task.turns, 1) if turn in options}
+    choice = await moderator.ask(judge, task.returning(_pick_among(tuple(numbered))))
+    return numbered[choice.reply.best] if isinstance(choice.reply, Pick) else choice
+
+
+def is_free_form(task: Task) -> bool:
+    """Whether two replies that mean the same would seldom match."""
+    return task.answer in ("text", "code") and not task.choices and "answer" in task.reply.model_fields
+
+
+def speakers(seats: Sequence[Seat]) -> list[str]:
+    """A name for each seat, numbered where several hold the same role."""
+    names = [seat.name if isinstance(seat, Role) else seat.protocol for seat in seats]
+    return [name if names.count(name) == 1 else f"{name} {number}" for number, name in enumerate(names, 1)]
 
 
 @cache

@@ -1,0 +1,2 @@
+sides: {A: advocate, B: advocate}
+blind: true

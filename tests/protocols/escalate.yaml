@@ -1,0 +1,2 @@
+cheap: solver
+expensive: judge

@@ -1,0 +1,3 @@
+agents: [solver, solver, solver]
+topology: ring
+max_rounds: 1

@@ -1,0 +1,3 @@
+agents: [solver, judge]
+samples: 2
+tie: judge
