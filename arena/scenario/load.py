@@ -1,7 +1,6 @@
 """Read a scenario file, with any overrides."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,12 @@ from pydantic import ValidationError
 from arena.core.errors import InputError, explain, unknown
 from arena.core.library import Library
 from arena.core.paths import BUNDLED, locate
+from arena.core.roles import Role
+from arena.core.spec import find_all, listed
 from arena.core.yamlfile import read_yaml
+from arena.scenario.matrix import expand, on_model
 from arena.scenario.model import Scenario
+from arena.scenario.overrides import with_value
 
 
 def load_scenario(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Scenario:
@@ -20,17 +23,30 @@ def load_scenario(path: str | Path, overrides: Mapping[str, Any] | None = None) 
     data = read_yaml(file)
     if not isinstance(data, dict):
         raise InputError(f"{path}: a scenario is a mapping with `model`, `dataset` and `configs`")
-    data = {"name": file.stem} | data
-    for key, value in (overrides or {}).items():
-        try:
-            data = _with(data, key.split("."), deepcopy(value))
-        except (LookupError, ValueError, TypeError) as error:
-            raise InputError(f"{path}: cannot set {key}: the scenario has no such place") from error
+    return build_scenario({"name": file.stem} | data, overrides or {}, file.parent, path)
+
+
+def build_scenario(data: dict[str, Any], overrides: Mapping[str, Any], folder: Path, source: object) -> Scenario:
+    """Paths and roles are looked for from `folder`, and errors name `source`."""
+    for key, value in overrides.items():
+        data = with_value(data, key, value, source)
+    sweep = expand(data["configs"] if isinstance(data.get("configs"), dict) else {}, source)
+    if sweep.families:
+        only = [name for given in listed(data.get("only", ())) for name in sweep.families.get(str(given), [given])]
+        data = data | {"configs": sweep.configs, "only": only}
     roles = data.get("roles")
     try:
-        return Scenario.model_validate(data, context=Library(file.parent, roles if isinstance(roles, dict) else {}))
+        scenario = Scenario.model_validate(data, context=Library(folder, roles if isinstance(roles, dict) else {}))
     except ValidationError as error:
-        raise explain(error, path) from error
+        raise explain(error, source) from error
+    for name, model in sweep.models.items():
+        if all(role.model for role in find_all(Role, scenario.configs[name])):
+            raise InputError(
+                f"{source}: configs.{name}: no role here takes its model from the matrix, since each names its own. "
+                "Sweep one seat's instead, as in {agent.model: [...]}."
+            )
+        scenario.configs[name] = on_model(scenario.configs[name], model)
+    return scenario
 
 
 def bundled_scenarios() -> dict[str, Path]:
@@ -45,18 +61,3 @@ def _find(path: str | Path) -> Path:
         return bundled[str(path)]
     hint = "" if file.stem in bundled else f", and {unknown('bundled scenario', file.stem, bundled)}"
     raise InputError(f"{path}: there is no such file{hint}")
-
-
-def _with(node: Any, keys: list[str], value: object) -> Any:
-    """A copy of `node` with one value replaced. Copying keeps a YAML alias from changing in two places."""
-    if not keys:
-        return value
-    key, *rest = keys
-    if isinstance(node, list):
-        copy = list(node)
-        copy[int(key)] = _with(copy[int(key)], rest, value)
-        return copy
-    child = (node or {}).get(key) if isinstance(node, dict | None) else node[key]
-    if rest and isinstance(child, str):  # the short form of a dataset or a seat
-        child = {"path" if key == "dataset" else "role": child}
-    return (node or {}) | {key: _with(child, rest, value)}

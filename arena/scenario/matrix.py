@@ -1,0 +1,83 @@
+"""`matrix:` turns one config into a sweep: a config for each combination of values."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from typing import Any
+
+from arena.core.errors import InputError
+from arena.core.roles import Role
+from arena.core.spec import Spec, listed
+from arena.scenario.overrides import with_value
+
+MAX_CONFIGS = 100  # from one matrix
+
+
+@dataclass
+class Expansion:
+    configs: dict[str, Any] = field(default_factory=dict)
+    models: dict[str, str] = field(default_factory=dict)  # by config; applied once its roles have been looked up
+    families: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by the name as written
+
+
+def expand(configs: dict[str, Any], source: object) -> Expansion:
+    """Each new config is named for its values, as in `vote:samples=5`."""
+    found = Expansion()
+    for name, config in configs.items():
+        if not (isinstance(config, dict) and "matrix" in config):
+            found.configs[name] = config
+            continue
+        place = f"{source}: configs.{name}.matrix"
+        axes = _axes(config["matrix"], place)
+        for labels in product(*axes.values()):
+            point = dict(zip(axes, labels, strict=True))
+            title = ":".join([str(name), *(f"{key}={label}" for key, label in point.items())])
+            if title in configs:
+                raise InputError(f"{place}: makes {title!r}, which is the name of another config. Rename one.")
+            settings = {key: value for key, value in config.items() if key != "matrix"}
+            for key, label in point.items():
+                if key == "model":
+                    found.models[title] = axes[key][label]
+                else:
+                    settings = with_value(settings, key, axes[key][label], place)
+            found.configs[title] = settings
+            found.families[name].append(title)
+    return found
+
+
+def on_model(part: Any, model: str, *, pinned_too: bool = False) -> Any:
+    """A copy of a seat in which the roles that name no model use this one."""
+    if isinstance(part, Role):
+        return part.model_copy(update={"model": model}) if pinned_too or not part.model else part
+    if isinstance(part, Spec):
+        return part.model_copy(update=on_model(dict(part), model, pinned_too=pinned_too))
+    if isinstance(part, dict):
+        return {key: on_model(value, model, pinned_too=pinned_too) for key, value in part.items()}
+    if isinstance(part, list | tuple):
+        return type(part)(on_model(value, model, pinned_too=pinned_too) for value in part)
+    return part
+
+
+def _axes(matrix: object, place: str) -> dict[str, dict[str, Any]]:
+    """For each key, its values by label."""
+    if not isinstance(matrix, dict) or not matrix or not all(map(listed, matrix.values())):
+        raise InputError(f"{place}: give each key a list of values, as in {{samples: [3, 5, 9]}}")
+    axes = {str(key): listed(values) for key, values in matrix.items()}
+    if (size := prod(map(len, axes.values()))) > MAX_CONFIGS:
+        raise InputError(f"{place}: makes {size:,} configs, over the limit of {MAX_CONFIGS}. List fewer values.")
+    for key, values in axes.items():
+        if any(values.count(value) > 1 for value in values):
+            raise InputError(f"{place}.{key}: lists a value twice. Remove one.")
+        if key == "model" and not all(value and isinstance(value, str) for value in values):
+            raise InputError(f"{place}.model: must list the names of models")
+    return {key: dict(zip(_labels(values), values, strict=True)) for key, values in axes.items()}
+
+
+def _labels(values: list[Any]) -> list[str]:
+    """The values, models without their provider if that tells them apart; or numbers, where they are not one word."""
+    texts = [str(value).lower() if isinstance(value, bool) else str(value) for value in values]
+    for labels in ([text.rpartition("/")[2] for text in texts], texts):
+        if len(set(labels)) == len(values) and not set("".join(labels)) & set(", \n[{"):
+            return labels
+    return [str(number) for number in range(1, len(values) + 1)]
