@@ -69,6 +69,7 @@ def test_default_ids_and_groups_survive_sorting(tmp_path):
         ("choice", "question,label\na,yes", "no column named 'gold'.*dataset.fields"),
         ("number", "question,gold\na,1\nb,", "row 3: gold: is empty"),
         ("code", "question,gold\na,it should add", "row 2: gold: must be tests in Python"),
+        ("text", "question,gold,contract\na,b,lease.pdf", "no agent would see it"),
         ("text", "question,gold\n", "has no cases"),
         ("text", "question,gold,material\na,b,gone.pdf", "row 2: .*gone.pdf: cannot be read"),
         ("text", "question,gold,material\na,b,old.doc", "row 2: .*not a document that arena reads"),

@@ -80,3 +80,9 @@ def test_search_matches_stems_accents_and_text_without_spaces(query, source):
 def test_a_preferred_source_comes_before_an_equal_one():
     index = Index([Document("blog/a.md", "rent rises"), Document("law/a.md", "rent rules"), Document("law/b.md", "x")])
     assert [passage.source for passage in index.search("rent", prefer=["law/*"])] == ["law/a.md", "blog/a.md"]
+
+
+def test_a_clause_is_found_by_its_heading_when_the_word_is_everywhere():
+    clauses = [f"{n}. Signs. During the Term and any extended Term, a sign. {'More. ' * 60}" for n in range(1, 9)]
+    clauses[5] = f"6. Term. It runs for five years. {'More. ' * 60}"
+    assert Index([Document("d", "\n".join(clauses))]).search("How long is the term?")[0].text.startswith("6. Term.")

@@ -27,7 +27,7 @@ def as_text(value: object) -> str:
 
 def as_list(value: object, separators: Sequence[str] = "\n|;；,，、") -> list[str]:
     """A list, a list written out as ["a", "b"], or text split at the first of `separators` that it holds."""
-    items = _written_list(value)
+    items = written_list(value)
     if items is None:
         text = as_text(value)
         separator = next((mark for mark in separators if mark in text), None)
@@ -44,7 +44,7 @@ def as_gold(value: object, kind: AnswerKind, choices: Sequence[str]) -> Answer:
     if kind == "set":
         items = [text] if fold(text) in map(fold, choices) else as_list(value)
         return read_answer([_spelled_as(item, choices) for item in items], kind, choices)
-    if kind == "text" and (terms := _written_list(value)) is not None:
+    if kind == "text" and (terms := written_list(value)) is not None:
         return read_answer(as_list(terms) or [""], "set")
     if kind == "code":
         return _tests("\n".join(map(as_text, value)) if isinstance(value, list) else text)
@@ -71,7 +71,7 @@ def _spelled_as(text: str, choices: Sequence[str]) -> str:
     return alike[0] if len(alike) == 1 else text
 
 
-def _written_list(value: object) -> list[object] | None:
+def written_list(value: object) -> list[object] | None:
     if isinstance(value, str) and value.startswith("[") and len(value) < 100_000:
         for parse in json.loads, ast.literal_eval:  # pandas writes a list the Python way
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

@@ -14,7 +14,7 @@ from arena.core.task import Case
 from arena.data.cells import as_gold, as_list, as_text, distinct
 from arena.data.formats import Format, read_benchmark
 from arena.data.grids import Rows, column_name
-from arena.data.materials import Materials
+from arena.data.materials import Materials, looks_like_path
 from arena.data.tables import read_table
 
 CaseField = Literal["id", "question", "gold", "material", "choices", "evidence", "group", "tags"]
@@ -80,6 +80,8 @@ def _read_rows(dataset: Dataset, path: Path) -> Rows:
                 f"{path}: {unknown('column', column, columns)} "
                 f"Name the right one in the scenario: dataset.fields: {{{field}: COLUMN}}."
             )
+    if "material" not in {*mapped, *columns}:
+        _check_none_is_material(path, rows, columns - {*mapped.values()})
     return [
         (
             number,
@@ -88,6 +90,16 @@ def _read_rows(dataset: Dataset, path: Path) -> Rows:
         )
         for number, row in rows
     ]
+
+
+def _check_none_is_material(path: Path, rows: Rows, unused: set[str]) -> None:
+    """Or the whole run would be paid for with the agents guessing at documents that they never saw."""
+    for column in sorted(unused & {"materials", "document", "contract", "context", "passage", "file"}):
+        if any(looks_like_path(row.get(column)) or len(as_text(row.get(column))) > 200 for _, row in rows):
+            raise InputError(
+                f"{path}: the column {column!r} holds documents, but no agent would see it. "
+                f"Add dataset.fields: {{material: {column}}} to the scenario, or rename the column to leave it out."
+            )
 
 
 def _case(

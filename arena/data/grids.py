@@ -46,7 +46,7 @@ def check_counts(path: Path, rows: int = 0, cells: int = 0) -> None:
 
 def read_csv(path: Path, expect: Collection[str]) -> Rows:
     text = read_text(path)
-    check_counts(path, cells=sum(map(text.count, ",;\t\n")))
+    check_counts(path, cells=sum(map(text.count, ",;|\t\n")))
     csv.field_size_limit(MAX_BYTES)
     opening = text[:1_000_000]
     separator = max(",\t;|", key=lambda mark: _find_header(csv.reader(io.StringIO(opening), delimiter=mark), expect)[0])

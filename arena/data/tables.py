@@ -12,8 +12,8 @@ from arena.core.reading import read_text
 from arena.core.yamlfile import read_yaml
 from arena.data.grids import Rows, check_counts, column_name, column_names, read_csv, read_workbook
 
-# An escaped backslash and a surrogate pair are matched only so that they are stepped over.
-_BAD_ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)|(\\u0000)", re.IGNORECASE)
+# An odd run of backslashes starts an escape. A whole surrogate pair is matched only to be stepped over.
+_BAD_ESCAPE = re.compile(r"\\(?<!\\\\)((?:\\\\)*+)u(?:d[89ab]\w\w\\ud[c-f]\w\w|(d[89a-f]\w\w)|(0000))", re.IGNORECASE)
 
 
 def read_table(path: Path, expect: Collection[str] = ()) -> Rows:
@@ -53,7 +53,7 @@ def _json_rows(path: Path) -> Iterable[tuple[int, Any]]:
 def _json_text(path: Path) -> str:
     text = read_text(path)
     check_counts(path, cells=sum(map(text.count, ",[{\n")))
-    return _BAD_ESCAPE.sub(lambda match: "\ufffd" if match[1] else "" if match[2] else match[0], text)
+    return _BAD_ESCAPE.sub(lambda match: match[1] + "\ufffd" if match[2] else match[1] if match[3] else match[0], text)
 
 
 def _parse(text: str, place: str) -> Any:

@@ -1,0 +1,131 @@
+"""One question put to one document: what the agents are shown, and what their answer amounts to."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena.core.answers import Answer, fold, read_number
+from arena.core.calls import digest
+from arena.core.quotes import find_quote
+from arena.core.spec import listed
+from arena.core.task import Case
+from arena.core.text import counted
+from arena.core.trial import Quote, Trial
+from arena.core.usage import FREE
+from arena.data.documents import Document
+from arena.data.search import Passage
+from arena.report.findings import Finding, PlacedQuote
+from arena.runner.standing import backing_quotes, standing_objections
+from arena.scenario.model import Question
+
+NOT_STATED = "Not stated"
+_GAP = "\n\n[...]\n\n"
+_SILENT = re.compile(
+    r"(it is )?not (stated|specified|mentioned|found|addressed|provided|given|present|in th(e|is))\b.*"
+    r"|((the|this|these) \w+|it) (do(es)? ?n.t (say|state|specify|mention|address|contain|include|have)|is silent)\b.*"
+    r"|(there (is|are) )?no .*\b(stated|specified|mentioned|found|clause|provision|in the (contract|document))\W*"
+    r"|(none|unknown|n/a|absent)\W*|.{0,6}(未|没有|无)(约定|规定|提及|说明|载明).*"
+)
+_DENIAL = re.compile(r"\b(no|not|none|never|false)\b|[不否无没未]")
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    document: Document
+    name: str | None
+    question: Question
+    passages: tuple[Passage, ...] | None = None  # the best first; None to read the whole document
+
+    @property
+    def query(self) -> str:
+        """What to search the document for."""
+        return f"{(self.name or '').replace('_', ' ')} {self.question.question}"
+
+    @cached_property
+    def case(self) -> Case:
+        """Every kind of question gets a way to say that the text is silent, or the model would have to invent."""
+        text, choices = self.question.question, self.question.choices
+        kind = self.question.answer or ("choice" if choices else "text")
+        if kind == "choice" and choices:
+            if self._partial and not any(map(_is_silent, choices)):
+                choices = (*choices, NOT_STATED)
+        elif kind != "set":
+            text += f'{" Give a number." * (kind == "number")} If the material does not say, answer "{NOT_STATED}".'
+            kind = "text"
+        material = _GAP.join(self.document.text[start:end].strip() for start, end in self._spans)
+        name = digest(text, choices, kind, material)  # not the file's, so that a renamed file costs nothing
+        return Case(id=name, question=text, gold=None, answer=kind, group=name, material=material, choices=choices)
+
+    def finding(self, trial: Trial | None) -> Finding:
+        """`trial` is None when no passage matched, so nothing was asked."""
+        finding = Finding(
+            file=self.document.name,
+            name=self.name,
+            question=self.question.question,
+            status=trial.status if trial else "not_found",
+            cause=trial.cause if trial else None,
+            retrieved=self.passages is not None,
+            coverage=self._coverage(),
+            cost=trial.cost if trial else FREE,
+        )
+        if trial is None or trial.answer is None:
+            return finding
+        finding.objections = standing_objections(trial, free_form=not self.case.choices)
+        quotes = [self._place(quote) for quote in backing_quotes(trial, free_form=not self.case.choices)]
+        # Part of a document can show that it says something, but never that it does not.
+        unbacked_denial = _DENIAL.search(fold(str(trial.answer))) and not any(quote.verified for quote in quotes)
+        if self._partial and (_is_silent(trial.answer) or unbacked_denial):
+            finding.status = "not_found"
+            return finding
+        finding.answer, finding.confidence, finding.quotes = trial.answer, trial.confidence, quotes
+        if self.question.answer == "number":
+            with suppress(ValueError):
+                finding.answer = read_number(trial.answer)
+        return finding
+
+    @property
+    def _partial(self) -> bool:
+        return self.passages is not None or bool(self.document.unread_pages)
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        """What is shown, in the document's order, with neighbouring passages joined."""
+        if self.passages is None:
+            return [(0, len(self.document.text))]
+        spans: list[tuple[int, int]] = []
+        for passage in sorted(self.passages, key=lambda passage: passage.start):
+            start = spans.pop()[0] if spans and spans[-1][1] == passage.start else passage.start
+            spans.append((start, passage.start + len(passage.text)))
+        return spans
+
+    def _place(self, quote: Quote) -> PlacedQuote:
+        text = self.document.text
+        for start, end in self._spans:
+            if found := find_quote(quote.text, text[start:end]):
+                at, page = start + found[0], self.document.page(start + found[0])
+                line = None if page else text.count("\n", 0, at) + 1
+                return PlacedQuote(
+                    text=" ".join(text[at : start + found[1]].split()), verified=True, page=page, line=line
+                )
+        return PlacedQuote(text=quote.text, verified=False)
+
+    def _coverage(self) -> str | None:
+        notes = []
+        if self.passages is not None:
+            pages = sorted(
+                {page for start, end in self._spans for at in (start, end - 1) if (page := self.document.page(at))}
+            )
+            share = sum(end - start for start, end in self._spans) / len(self.document.text)
+            notes.append(
+                f"Only {counted(len(self.passages), 'retrieved passage')}, {share:.1%} of the text"
+                + (f" (pages: {', '.join(map(str, pages))})" if pages else "")
+                + ", since the document is longer than the context. The rest may say more."
+            )
+        if unread := self.document.unread_pages:
+            notes.append(f"Scanned pages were not read: {', '.join(map(str, unread))}.")
+        return " ".join(notes) or None
+
+
+def _is_silent(answer: Answer) -> bool:
+    return all(_SILENT.fullmatch(fold(str(item))) for item in listed(answer))
