@@ -142,7 +142,12 @@ def test_summedits_shows_a_solver_nothing_that_leaks_the_label(tmp_path):
 
 
 def test_humaneval_gold_tells_right_code_from_wrong(tmp_path):
-    row = {"task_id": "t", "prompt": "def two():\n", "canonical_solution": "    return 2\n", "entry_point": "two"}
+    row = {
+        "task_id": "t",
+        "prompt": "def two():\n    ...\n",
+        "canonical_solution": "    return 2\n",
+        "entry_point": "two",
+    }
     row["test"] = "def check(candidate):\n    assert candidate() == 2\n"
     [case] = load(tmp_path, json.dumps(row), "code", "h.jsonl", format="humaneval")
     exec(case.extra["reference"] + case.gold, {})

@@ -22,6 +22,7 @@ def test_a_merged_key_may_be_overridden():
     ("text", "cause"),
     [
         ("a: 1\nb: 2\na: 3", "line 3.*'a' appears twice"),
+        ("a:\n\tb: 1", "line 2.*not tabs"),
         (LAUGHS, "aliases counted in full"),
         (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 300}]", "aliases counted in full"),
         ("[" * 100 + "]" * 100, "nested deeper"),

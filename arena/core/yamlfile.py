@@ -51,7 +51,9 @@ def parse_yaml(text: str | bytes, place: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{place}: {line}not valid YAML: {error.problem}") from error
+        stray = "cannot start any token" in str(error.problem)
+        hint = ". Indent with spaces, not tabs, and put text that starts with `, @ or % in quotes." if stray else ""
+        raise InputError(f"{place}: {line}not valid YAML: {error.problem}{hint}") from error
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # as a misplaced !!int raises
         raise InputError(f"{place}: not valid YAML: {error}") from error
 

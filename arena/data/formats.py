@@ -39,11 +39,13 @@ def _gsm8k(path: Path) -> Iterator[Row]:
 
 def _humaneval(path: Path) -> Iterator[Row]:
     for _, row in read_table(path):
+        name = row["entry_point"]
         yield {
             "id": row["task_id"],
             "question": "Complete this Python code. Answer with all of it: imports, signatures and bodies.\n\n"
             + row["prompt"],
-            "gold": f"{row['test']}\n\ncheck({row['entry_point']})\n",
+            # Some tests call a helper from the prompt, which an answer may leave out or change.
+            "gold": f"_answer = {name}\n{row['prompt']}\n{name} = _answer\n{row['test']}\ncheck({name})\n",
             "reference": row["prompt"] + row["canonical_solution"],
         }
 
