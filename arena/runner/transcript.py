@@ -1,28 +1,35 @@
 """Turn a protocol's tree of turns into a trial's flat record."""
 
+from collections.abc import Iterator
+from itertools import accumulate
+
 from arena.core.trial import Quote, SavedTurn
 from arena.core.turns import Turn
 from arena.core.usage import FREE
+from arena.protocols.teamwork.work import Work
 
 
 def save_turns(final: Turn, trial: str) -> list[SavedTurn]:
+    """A turn that no agent was shown is addressed to the protocol whose seat it is a part of, or to the moderator."""
     _, *turns = final.walk()
     ids = {turn: f"t{number}" for number, turn in enumerate(turns, 1)}
-    parents = {child: ids[turn] for turn in turns for child in turn.children}
+    parents = {child: turn for turn in turns for child in turn.children}
     readers: dict[Turn, dict[str, None]] = {}
     for turn in turns:
         for seen in turn.saw:
             readers.setdefault(seen, {})[turn.speaker] = None
+    # A turn that made no call, such as a denial, takes the time of the one before it, which a replay can repeat.
+    times: Iterator[str | None] = accumulate((turn.time for turn in turns), lambda earlier, time: time or earlier)
     return [
         SavedTurn(
             id=ids[turn],
             trial=trial,
-            parent=parents.get(turn),
+            parent=ids[parents[turn]] if turn in parents else None,
             sender=turn.speaker,
-            recipients=list(readers.get(turn, ())),
+            recipients=list(readers.get(turn) or [parents[turn].speaker if turn in parents else "moderator"]),
             kind=turn.kind,
             round=turn.round,
-            time=turn.time,
+            time=time,
             saw=[ids[seen] for seen in turn.saw if seen in ids],
             reply=turn.reply and turn.reply.model_dump(mode="json", exclude={"quotes"}, exclude_unset=True),
             quotes=_quotes(turn.quotes),
@@ -36,14 +43,15 @@ def save_turns(final: Turn, trial: str) -> list[SavedTurn]:
             protocol=turn.protocol,
             stop_reason=turn.stop_reason,
         )
-        for turn in turns
+        for turn, time in zip(turns, times, strict=True)
     ]
 
 
 def supporting_quotes(final: Turn) -> list[Quote]:
-    """The final reply's own quotes. A verdict has none, so it rests on those of the turns that it agrees with."""
-    agreeing = (quote for turn in final.walk() if turn.position == final.position for quote in turn.quotes)
-    return _quotes(final.quotes or list(dict.fromkeys(agreeing)))
+    """The final reply's own quotes. A verdict has none, so it rests on the turns that agree, and the work they saw."""
+    agreeing = [turn for turn in final.walk() if turn.position == final.position]
+    work = [seen for turn in agreeing for seen in turn.saw if isinstance(seen.reply, Work)]
+    return _quotes(final.quotes or list(dict.fromkeys(quote for turn in agreeing + work for quote in turn.quotes)))
 
 
 def _quotes(quotes: list[tuple[str, bool]]) -> list[Quote]:

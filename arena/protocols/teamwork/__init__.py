@@ -1,0 +1,1 @@
+"""The parts that the pipeline, supervisor, blackboard and network protocols are built from."""

@@ -1,0 +1,3 @@
+workers: {reader: solver, checker: critic}
+max_subtasks: 2
+max_exchanges: 2
