@@ -39,6 +39,7 @@ def test_the_schema_accepts_every_bundled_scenario(name):
     [
         critique("critic: {role: critic, must_not: guess}, stop: [approved, {all: [no_change, {score: 8}]}]"),
         critique("critic: {protocol: vote, agent: critic}, stop: approved"),
+        "roles: {solver: {tools: [search, {python: {}}, mine.py:look_up]}}",
         "configs: {a: {protocol: mine.py:Mine, anything: 1}}",
         "scorers: [exact, {number: 0.5}, {rubric: {text: Fair., grader: judge}}, mine.py:score]",
     ],
@@ -55,6 +56,7 @@ def test_the_schema_accepts_short_and_nested_forms(text):
         critique("critic: {role: critic, temprature: 1}"),
         critique("critic: {protocol: vote, agent: critic, max_rounds: 2}"),
         "configs: {a: {protocol: singel, agent: solver}}",
+        "roles: {solver: {tools: [serch]}}",
         "scorers: [exakt]",
         "scorers: [rubric]",
         "dataset: {path: d.csv, fields: {golden: x}}",

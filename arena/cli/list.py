@@ -7,7 +7,7 @@ import textwrap
 
 from arena.core.text import printable
 
-KINDS = ("protocols", "roles", "stops", "scorers", "scenarios")
+KINDS = ("protocols", "roles", "stops", "scorers", "tools", "scenarios")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

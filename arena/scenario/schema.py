@@ -1,6 +1,5 @@
 """Describe what a scenario may say: as a JSON Schema for editors, and as a list for people."""
 
-import inspect
 import re
 from typing import Any, get_args
 
@@ -13,6 +12,7 @@ from arena.core.paths import BUNDLED
 from arena.core.roles import Role
 from arena.core.spec import listed
 from arena.core.stops import StopRule
+from arena.core.tools import TOOLS, AnyTool
 from arena.core.yamlfile import read_yaml
 from arena.moderator.protocol import PROTOCOLS, Config, Seat
 from arena.scenario.load import bundled_scenarios
@@ -31,14 +31,18 @@ def catalogue() -> dict[str, dict[str, str]]:
         "roles": {name: library.role({"role": name}).duty.strip() for name in sorted(library.role_files())},
         "stops": {name: field.description or "" for name, field in StopRule.model_fields.items()},
         "scorers": {name: _summary(scorer) for name, scorer in sorted(SCORERS.items())},
+        "tools": {name: _summary(tool) for name, tool in sorted(TOOLS.items())},
         "scenarios": {name: read_yaml(path).get("description", "") for name, path in bundled_scenarios().items()},
     }
 
 
 def scenario_schema() -> dict[str, Any]:
     """pydantic describes the long form of everything; the short forms that validators accept are added here."""
-    models: list[Any] = [Scenario, Role, *_bundled(PROTOCOLS).values(), *_bundled(SCORERS).values()]
-    parts = models_json_schema([(model, "validation") for model in models], schema_generator=_Generator)[1]["$defs"]
+    models = [Scenario, Role, *(kind for kinds in (PROTOCOLS, SCORERS, TOOLS) for kind in _bundled(kinds).values())]
+    inputs: list[Any] = [(model, "validation") for model in models]
+    refs, whole = models_json_schema(inputs, schema_generator=_Generator)
+    names = {model: ref["$ref"].rpartition("/")[2] for (model, _), ref in refs.items()}
+    parts = whole["$defs"]
     scenario = parts.pop("Scenario")
     scenario["required"].remove("name")
     scenario["properties"]["roles"]["additionalProperties"] = _ref("Role")
@@ -46,7 +50,7 @@ def scenario_schema() -> dict[str, Any]:
     switches = [name for name, field in StopRule.model_fields.items() if field.annotation is bool]
     parts["StopRule"] = _any_of({"enum": switches}, {"type": "array", "items": _ref("StopRule")}, parts["StopRule"])
     _add_seats(parts)
-    _add_scorers(parts)
+    parts["Scorer"], parts["Tool"] = _named(SCORERS, names, parts), _named(TOOLS, names, parts)
     return {"$schema": _Generator.schema_dialect, **scenario, "$defs": dict(sorted(parts.items()))}
 
 
@@ -63,21 +67,22 @@ def _add_seats(parts: dict[str, Any]) -> None:
     parts["Seat"] = _any_of(role_name, _ref("Role"), _ref("Config"))
 
 
-def _add_scorers(parts: dict[str, Any]) -> None:
+def _named(registry: dict[str, Any], names: dict[Any, str], parts: dict[str, Any]) -> dict[str, Any]:
+    """A scorer or a tool: a name, an import path or {name: settings}."""
     bare, settings = [], {}
-    for name, scorer in _bundled(SCORERS).items():
-        part = parts[scorer.__name__]
-        short = [part["properties"][scorer.shorthand]] if scorer.shorthand else []
-        settings[name] = _any_of(_ref(scorer.__name__), *short) | {"description": _summary(scorer)}
+    for name, kind in _bundled(registry).items():
+        part = parts[names[kind]]
+        short = [part["properties"][kind.shorthand]] if kind.shorthand else []
+        settings[name] = _any_of(_ref(names[kind]), *short) | {"description": _summary(kind)}
         if "required" not in part:
             bare.append(name)
     keyed = {"type": "object", "properties": settings, "additionalProperties": False, "maxProperties": 1}
-    parts["Scorer"] = _any_of({"enum": bare}, _IMPORT_PATH, keyed)
+    return _any_of({"enum": bare}, _IMPORT_PATH, keyed)
 
 
 class _Generator(GenerateJsonSchema):
     def function_plain_schema(self, schema: Any) -> JsonSchemaValue:
-        for name, annotated in {"Seat": Seat, "Config": Config, "Scorer": AnyScorer}.items():
+        for name, annotated in {"Seat": Seat, "Config": Config, "Scorer": AnyScorer, "Tool": AnyTool}.items():
             if schema["function"]["function"] is get_args(annotated)[1].func:
                 # A reference to a part that pydantic has not made yet would be an error.
                 return {"$part": name}
@@ -100,7 +105,7 @@ def _bundled(registry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _summary(model: type[BaseModel]) -> str:
-    return " ".join((inspect.getdoc(model) or "").partition("\n\n")[0].split())
+    return " ".join((model.__doc__ or getattr(model, "purpose", "")).partition("\n\n")[0].split())
 
 
 def _ref(name: str) -> dict[str, str]:
