@@ -9,6 +9,7 @@ import yaml
 
 import arena
 from arena.core.errors import InputError
+from arena.moderator.protocol import PROTOCOLS
 from tests.conftest import ROOT
 
 APPROVE = {"decision": "approve", "score": 9}
@@ -141,6 +142,13 @@ def test_the_supervisor_steps_in_after_three_exchanges(play, server):
     assert said(trial)[1:] == [*exchange * 3, ("supervisor", "result"), ("supervisor", "verdict")]
     assert trial.stop_reason == "stepped_in: subtask 1 of ann"
     assert "Mine" in server.calls[-1].prompt and "Hers" not in server.calls[-1].prompt
+
+
+def test_the_supervisor_steps_in_at_once_for_a_worker_who_declines(play, server):
+    script(server, Plan=plan(("ann", None)), Scope={"decision": "decline"})
+    [trial] = play(SUPERVISOR | {"workers": {"ann": agent("ann", may_decline=True)}}).trials()
+    assert said(trial)[1:] == [("ann", "decline"), ("supervisor", "result"), ("supervisor", "verdict")]
+    assert trial.stop_reason == "stepped_in: subtask 1 of ann"
 
 
 def test_the_supervisors_bound_is_reached_but_not_passed(play, scenario, server):
@@ -344,7 +352,7 @@ def test_the_examples_in_the_manual_reach_an_answer_on_random_replies(play):
 def test_architectures_races_every_protocol_and_buys_the_first_answer_once(server):
     run = arena.run_scenario("architectures", model="server:test", base_url=server.url, limit=1, progress=False)
     first = {trial.config: trial.turns[0].key for trial in run.trials()}
-    assert first.keys() >= arena.moderator.protocol.PROTOCOLS.keys() - {"function"}
+    assert first.keys() >= PROTOCOLS.keys()
     assert (
         len({first[name] for name in ("single", "vote", "refine", "critique", "debate", "roundtable", "escalate")}) == 1
     )

@@ -36,6 +36,11 @@ class Shape(Spec):
             raise ValueError(f"`choices` fit a text or a list, not a {shape.type}")
         return shape
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> dict[str, Any]:
+        """Tell editors of the short forms."""
+        return {"anyOf": [{"enum": list(_TYPES)}, {"type": "array", "items": {"type": "string"}}, handler(schema)]}
+
     @property
     def annotation(self) -> Any:
         if not self.choices:
