@@ -18,6 +18,7 @@ from pydantic import (
 
 from arena.core.answers import Answer, answer_key, read_answer
 from arena.core.roles import Role
+from arena.core.tools import Excerpt
 
 
 def _fit_task(value: object, info: ValidationInfo) -> Any:
@@ -119,6 +120,16 @@ class Denied(Reply):
     kind = "denied"
 
     action: str
+
+
+class ToolResult(Reply):
+    """What a tool gave, or why it failed."""
+
+    kind = "tool_result"
+
+    ok: bool
+    output: str = ""
+    found: list[Excerpt] = []  # by a search. They can be quoted, unlike output, which an agent can dictate.
 
 
 @cache

@@ -1,10 +1,30 @@
 """A role: who an agent is, as data."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from arena.core.spec import Spec, Texts
+from arena.core.calls import digest
+from arena.core.spec import Spec, Texts, listed
+from arena.core.tools import AnyTool
+
+
+class Notes(Spec):
+    """What an agent knows from earlier work. No trial can change it, so cases stay independent."""
+
+    file: str | None = Field(None, description="Relative to the scenario.")
+    text: str = Field(min_length=1)
+    version: str = Field("", description="A hash of the text. State it to refuse any other text.")
+
+    @model_validator(mode="after")
+    def _stamp(self) -> Self:
+        version = digest(self.text)[:12]
+        if self.version not in ("", version):
+            raise ValueError(
+                f"the notes are at version {version}, not {self.version}. Restore them, or state that one."
+            )
+        self.__dict__["version"] = version
+        return self
 
 
 class Role(Spec):
@@ -24,7 +44,27 @@ class Role(Spec):
     recipients: Texts = Field(("*",), description="In a network, the agents and topics that it may address.")
     reads: Texts = Field(("*",), description="On a blackboard, the entries that it may read.")
     writes: Texts = Field(("*",), description="On a blackboard, the entries that it may write.")
+    tools: Annotated[tuple[AnyTool, ...], BeforeValidator(listed)] = Field((), description="The tools that it may use.")
+    max_tool_calls: PositiveInt = Field(3, description="The limit on tool calls in one turn.")
+    min_tool_calls: NonNegativeInt = Field(0, description="It is not offered to reply before this many tool calls.")
+    may_decline: bool = Field(False, description="It is first asked whether the task is within its duty.")
+    sees_material: bool = Field(True, description="false leaves it only what it finds with `search`.")
+    last_turns: NonNegativeInt | None = Field(None, description="It sees only this many of the latest turns.")
+    summarise: bool = Field(False, description="It summarises the turns before those, and sees the summary.")
+    notes: Notes | None = Field(None, description="A file of long-term notes, shown on every call.")
+    person: Literal["replies", "approves", "steps_in"] | None = Field(
+        None, description="A person replies in its place, approves each reply, or steps in when one stays invalid."
+    )
+
+    @model_validator(mode="after")
+    def _tools_fit(self) -> Self:
+        names = ["none", *(tool.signature()[0] for tool in self.tools)]
+        if len(set(names)) < len(names):
+            raise ValueError("tools: each needs a name of its own, other than `none`")
+        if self.min_tool_calls > self.max_tool_calls:
+            raise ValueError("min_tool_calls is above max_tool_calls")
+        return self
 
     def max_calls(self) -> int:
         """The most calls that one turn of this role can make, re-asks aside."""
-        return 1
+        return 1 + self.summarise + self.may_decline + (self.max_tool_calls if self.tools else 0)

@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from arena.core.answers import Answer, AnswerKind
-from arena.core.replies import Draft, Reply, Verdict
+from arena.core.quotes import find_quote
+from arena.core.replies import Draft, Reply, ToolResult, Verdict
 from arena.core.turns import Turn, valid
 
 
@@ -46,6 +47,18 @@ class Task:
     def with_speakers(self) -> "Task":
         """Show who said each turn. By default turns are anonymous."""
         return replace(self, shows_speakers=True)
+
+    def retrieved(self) -> list[str]:
+        """The passages that searches found for the turns that may be seen."""
+        replies = (part.reply for turn in self.turns for part in turn.walk())
+        return [found.text for reply in replies if type(reply) is ToolResult for found in reply.found]
+
+    def verify(self, reply: Reply | None) -> tuple[bool, ...]:
+        """For each of the reply's quotes, whether the material or a retrieved passage holds it."""
+        return tuple(
+            bool(find_quote(quote, self.material)) or any(find_quote(quote, text) for text in self.retrieved())
+            for quote in getattr(reply, "quotes", ())
+        )
 
 
 class Case(BaseModel):

@@ -11,7 +11,8 @@ from arena.core.task import Task
 
 def reply_schema(reply: type[Reply], role: Role, task: Task) -> dict[str, Any]:
     """Shared between calls, so never changed by its users."""
-    omit = role.omit if task.material and task.shows_material else (*role.omit, "quotes")
+    quotable = (task.material and task.shows_material) or task.retrieved()
+    omit = role.omit if quotable else (*role.omit, "quotes")
     return _fitted(reply, task.answer, task.choices, omit, role.max_chars, role.max_items)
 
 

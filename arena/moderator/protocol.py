@@ -1,12 +1,15 @@
 """A protocol says who speaks when. A seat holds a role or another protocol."""
 
+import operator
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import PlainSerializer, PlainValidator, ValidationInfo
+from pydantic import PlainSerializer, PlainValidator, ValidationError, ValidationInfo
 
+import arena.tools  # noqa: F401  (so that the roles in seats can name them)
 from arena.core.errors import unknown
 from arena.core.library import Library
+from arena.core.own_code import located
 from arena.core.roles import Role
 from arena.core.spec import Spec
 from arena.core.task import Task
@@ -53,13 +56,28 @@ def read_seat(value: Any, info: ValidationInfo) -> Role | Protocol:
     settings = dict(value)
     name = str(settings.pop("protocol"))
     if ":" in name:
-        found = library.load(name)
-        if not (isinstance(found, type) and issubclass(found, Protocol)):
-            raise ValueError(f"{name} is not a subclass of arena.Protocol")
-        return found.model_validate(settings, context=library)
+        return _read_own(name, settings, library)
     if name not in PROTOCOLS:
         raise ValueError(unknown("protocol", name, PROTOCOLS))
     return PROTOCOLS[name].model_validate(settings, context=library)
+
+
+def _read_own(path: str, settings: dict[str, Any], library: Library) -> Protocol:
+    from arena.moderator.function import Function  # itself a Protocol
+
+    found = library.load(path)
+    if not (isinstance(found, type) and issubclass(found, Protocol)):
+        return Function.model_validate({"protocol": path} | settings, context=library)
+    if found.__abstractmethods__:
+        raise ValueError(f"{path} must define {' and '.join(sorted(found.__abstractmethods__))}")
+    try:
+        protocol = found.model_validate(settings, context=library)
+        operator.index(protocol.max_calls())
+    except ValidationError:
+        raise
+    except Exception as error:
+        raise ValueError(f"the fields or `max_calls` of {path} failed: {located(error)}") from error
+    return protocol
 
 
 def write_seat(seat: Role | Protocol) -> dict[str, Any]:

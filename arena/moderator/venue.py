@@ -1,5 +1,6 @@
 """What all the trials of a run share."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -19,3 +20,8 @@ class Venue:
     reasks: int = 2
     rehearsal: bool = False  # an estimate: nothing outside may be touched, and no person asked
     started: str = field(default_factory=now)
+    _queues: dict[str, asyncio.Semaphore] = field(default_factory=dict)
+
+    def queue(self, name: str, at_once: int) -> asyncio.Semaphore:
+        """Where trials wait for a person or a user's function."""
+        return self._queues.setdefault(name, asyncio.Semaphore(at_once))

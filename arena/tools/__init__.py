@@ -1,1 +1,5 @@
-"""What a role can do besides reply: search, run Python, keep files and call a user's functions."""
+"""The tools that a role can be granted. Each registers its name when its module is imported."""
+
+from arena.tools import files, function, python, search
+
+__all__ = ["files", "function", "python", "search"]

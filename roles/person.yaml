@@ -1,0 +1,2 @@
+duty: Give your own reply.
+person: replies
