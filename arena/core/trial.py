@@ -20,7 +20,7 @@ class SavedTurn(BaseModel):
     trial: str
     parent: str | None = None  # the turn of the protocol, in a seat, that this one is a part of
     sender: str
-    recipients: list[str] = []  # the senders who were shown this turn
+    recipients: list[str] = []  # who was shown it, or else its enclosing seat or "moderator"
     kind: str
     round: int = 0
     time: str | None = None
