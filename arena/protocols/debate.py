@@ -1,7 +1,7 @@
 import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, create_model, field_validator
 
@@ -116,10 +116,10 @@ class Debate(Protocol):
 
 
 def _brief(task: Task, side: Side, sides: list[Side]) -> Task:
-    """An advocate's task: its own side's turns, then its rivals'."""
+    """An advocate's task: its rivals' turns, then its own side's."""
     rivals = [turn for other in sides if other is not side for turn in other.turns]
-    name = f"turn {len(task.turns) + 1}" if side.stance is None else json.dumps(side.stance, ensure_ascii=False)
-    brief = task.seeing(*side.turns, *rivals).returning(_argument_for(side.stance)).noting(ARGUE.format(side=name))
+    name = f"the last {task.reply.kind} above" if side.stance is None else json.dumps(side.stance, ensure_ascii=False)
+    brief = task.seeing(*rivals, *side.turns).returning(_argument_for(side.stance)).noting(ARGUE.format(side=name))
     return brief.noting(REBUT) if rivals else brief
 
 
@@ -128,5 +128,6 @@ def _argument_for(stance: str | None) -> type[Argument]:
     """An argument that opens by naming its side, which tells the judge and keeps a small model on it."""
     if stance is None:
         return Argument
-    named = create_model("Named", __base__=Reply, side=(Literal[stance], ...))
-    return create_model("Argument", __base__=(Argument, named))
+    side: Any = (Literal[stance], ...)
+    bases: Any = (Argument, create_model("Named", __base__=Reply, side=side))  # a later base's fields come first
+    return create_model("Argument", __base__=bases)

@@ -73,6 +73,8 @@ class Deciding(Protocol, register=False):
 
 async def pick(moderator: Moderator, judge: Seat, task: Task, options: Sequence[Turn]) -> Turn:
     """The one of `options`, which the task shows, that the judge finds best; or else the judge's invalid turn."""
+    if isinstance(judge, Role):  # a shortened context would hide options, and renumber the rest
+        judge = judge.model_copy(update={"last_turns": None, "summarise": False})
     numbered = {str(number): turn for number, turn in enumerate(task.turns, 1) if turn in options}
     choice = await moderator.ask(judge, task.returning(_pick_among(tuple(numbered))))
     return numbered[choice.reply.best] if isinstance(choice.reply, Pick) else choice

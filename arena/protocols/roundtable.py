@@ -9,7 +9,7 @@ from arena.moderator.moderator import Moderator
 from arena.moderator.protocol import Seat
 from arena.protocols.deciding import Deciding, speakers
 
-OWN = "Turn {number} is yours."
+OWN = "The last turn is yours."
 RECONSIDER = "Weigh the others' turns and answer again. Follow them only where they are right."
 
 
@@ -31,9 +31,9 @@ class Roundtable(Deciding):
         names = speakers(self.agents)
 
         async def reconsider(seat: int) -> Turn:
-            step = task.seeing(latest[seat], *(latest[other] for other in self._neighbours(seat)))
+            step = task.seeing(*(latest[other] for other in self._neighbours(seat)), latest[seat])
             if not latest[seat].invalid:
-                step = step.noting(OWN.format(number=len(task.turns) + 1))
+                step = step.noting(OWN)
             return await moderator.ask(self.agents[seat], step.noting(RECONSIDER), names[seat])
 
         latest = await moderator.gather(map(moderator.ask, self.agents, [task] * len(names), names))

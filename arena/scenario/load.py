@@ -34,6 +34,8 @@ def build_scenario(data: dict[str, Any], overrides: Mapping[str, Any], folder: P
     if sweep.families:
         only = [name for given in listed(data.get("only", ())) for name in sweep.families.get(str(given), [given])]
         data = data | {"configs": sweep.configs, "only": only}
+        if family := sweep.families.get(str(data.get("default_config"))):
+            data["default_config"] = family[0]
     roles = data.get("roles")
     try:
         scenario = Scenario.model_validate(data, context=Library(folder, roles if isinstance(roles, dict) else {}))

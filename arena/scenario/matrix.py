@@ -25,11 +25,13 @@ def expand(configs: dict[str, Any], source: object) -> Expansion:
     """Each new config is named for its values, as in `vote:samples=5`."""
     found = Expansion()
     for name, config in configs.items():
-        if not (isinstance(config, dict) and "matrix" in config):
+        place = f"{source}: configs.{name}.matrix"
+        axes = _axes(config["matrix"], place) if isinstance(config, dict) and "matrix" in config else {}
+        if targets := _swept_targets(config, configs, source):
+            axes.setdefault("match_cost", {target: target for target in targets})
+        if not axes:
             found.configs[name] = config
             continue
-        place = f"{source}: configs.{name}.matrix"
-        axes = _axes(config["matrix"], place)
         for labels in product(*axes.values()):
             point = dict(zip(axes, labels, strict=True))
             title = ":".join([str(name), *(f"{key}={label}" for key, label in point.items())])
@@ -57,6 +59,14 @@ def on_model(part: Any, model: str, *, pinned_too: bool = False) -> Any:
     if isinstance(part, list | tuple):
         return type(part)(on_model(value, model, pinned_too=pinned_too) for value in part)
     return part
+
+
+def _swept_targets(config: object, configs: dict[str, Any], source: object) -> list[str]:
+    """A vote that is matched to a sweep becomes one vote for each of its configs."""
+    name = str(config.get("match_cost")) if isinstance(config, dict) else ""
+    if not (isinstance(target := configs.get(name), dict) and "matrix" in target):
+        return []
+    return list(expand({name: target | {"match_cost": None}}, source).configs)
 
 
 def _axes(matrix: object, place: str) -> dict[str, dict[str, Any]]:
