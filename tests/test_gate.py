@@ -47,6 +47,16 @@ def test_a_baseline_replays_without_a_model_and_passes(baseline, play, server):
     assert "turns" not in json.loads((baseline / "trials.jsonl").read_text().splitlines()[0])
 
 
+def test_editing_the_judge_buys_only_its_calls_against_a_baseline(play, server):
+    review = {"protocol": "critique", "generator": "solver", "critic": "critic", "judge": "judge"}
+    configs = {"review": review, "vote": {"protocol": "vote", "agent": "solver", "match_cost": "review"}}
+    save_baseline(play(configs, 4), "b")
+    assert gate(play(configs, 4, {"replay": "b"}), "b").verdict == "pass"
+    server.calls.clear()
+    play(configs, 4, {"reuse": "b"}, roles={"judge": {"duty": "Decide."}})
+    assert [call.kind for call in server.calls] == ["Verdict"] * 4
+
+
 def test_equal_scores_from_changed_calls_need_the_margin_that_the_baseline_names(baseline, play):
     changed = play(SINGLE, 30, roles={"solver": {"temperature": 1.5}})
     assert gate(changed, baseline).exit_code == 3

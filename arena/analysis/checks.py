@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from arena.analysis.grid import Grid
 from arena.analysis.measures import repeated_answers
 from arena.analysis.results import UNIT, ConfigResults
-from arena.analysis.wording import change, level, points, span
-from arena.core.text import amount, dollars
+from arena.analysis.wording import change, level, span
+from arena.core.text import amount, counted, dollars
 from arena.stats.agreement import pair_agreement
 from arena.stats.intervals import Bounds, Sample, cases_needed
 from arena.stats.paired import Column
@@ -98,10 +98,9 @@ class Pairing:
 
         estimate = differences.estimate(self.alpha)
         found, detail = finding(*estimate[1:]), _moved(self._old, self._new, estimate)
-        if found == "inconclusive":
-            detail += f", which leaves room for a drop of over {points(margin, self.scale)}"
-            if more := differences.complete and cases_needed(differences.sample(), self.alpha, finding):
-                detail += f"; about {more:,} more cases would settle it"
+        open_question = found == "inconclusive" and differences.complete
+        if open_question and (more := cases_needed(differences.sample(), self.alpha, finding)):
+            detail += f"; needs ~{counted(more, 'more case')}"
         return self._check("quality", found, detail, estimate)
 
     def _cost(self) -> Check:

@@ -14,7 +14,7 @@ from arena.core.errors import InputError
 from arena.core.text import counted, printable
 from arena.stats.intervals import ALPHA
 
-FLIPS_SHOWN = 20
+FLIPS_SHOWN = 25
 
 
 class GateResult(BaseModel):
@@ -23,13 +23,13 @@ class GateResult(BaseModel):
     scale: tuple[float, float]
     limits: Limits
     checks: list[Check]
-    flips: list[Flip]  # the largest drop first
+    flips: list[Flip]  # first those of configs that got worse, and the largest drops
     ungated: list[str]  # configs that the baseline lacks
 
     def headline(self) -> str:
         margin = f"margin {points(self.limits.margin, self.scale)}"
         if self.verdict == "pass":
-            return f"PASS: no config is worse than its baseline ({margin})."
+            return f"PASS: every config is within its limits ({margin})."
         causes = ", ".join(f"{c.config} ({c.measure})" for c in self.checks if c.verdict == self.verdict)
         return f"{self.verdict.upper()}{'' if self.exit_code else ', allowed'}: {causes}; {margin}."
 
@@ -90,13 +90,15 @@ def gate(
     checks = gaps + [check for pairing in pairings for check in pairing.checks()]
     found = {check.verdict for check in checks}
     verdict: Any = next((worst for worst in ("regression", "inconclusive") if worst in found), "pass")
+    failed = {check.config for check in checks if (check.measure, check.verdict) == ("quality", "regression")}
+    flips = [flip for pairing in pairings for flip in pairing.flips()]
     return GateResult(
         verdict=verdict,
         exit_code={"pass": 0, "regression": 1, "inconclusive": 0 if allow_inconclusive and not gaps else 3}[verdict],
         scale=scale,
         limits=limits,
         checks=checks,
-        flips=sorted((flip for pairing in pairings for flip in pairing.flips()), key=lambda f: f.after - f.before),
+        flips=sorted(flips, key=lambda flip: (flip.config not in failed, flip.after - flip.before)),
         ungated=[name for name in now.configs if name not in before.configs],
     )
 

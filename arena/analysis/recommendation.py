@@ -48,7 +48,7 @@ def recommend(summary: Summary, columns: Columns) -> tuple[str | None, str]:
     leader, *others = sorted(names, key=standing)
     pairs = [summary.comparison(leader, other) for other in others]
     # A gap that is real but smaller than the margin is not worth paying for.
-    rivals = [pair for pair in pairs if pair.verdict != "better" or _within(pair, summary.margin)]
+    rivals = [pair for pair in pairs if not standing(pair.b)[0] or _within(pair, summary.margin)]
     cheaper = [pair for pair in rivals if (summary.spend(pair.b) or 0) < (summary.spend(leader) or 0)]
     if cheaper:
         return _save(summary, min(cheaper, key=lambda pair: summary.spend(pair.b) or 0))

@@ -1,10 +1,10 @@
 """Show a summary in the terminal."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 
 from arena.analysis.model import Comparison, ConfigSummary, Estimate, Summary
 from arena.analysis.results import UNIT
@@ -13,6 +13,7 @@ from arena.core.text import amount, counted, dollars, printable, spent
 
 Row = Sequence[str]
 NOTHING = "-"
+MAX_PAIRS = 10  # beyond which only those of the top scorer are shown
 
 
 def print_summary(summary: Summary) -> None:
@@ -23,9 +24,7 @@ def print_summary(summary: Summary) -> None:
     print_table(_by_config(summary, _quality(summary)))
     print_table(_by_config(summary, _cost(summary)))
     if summary.comparisons:
-        unit = " (points)" if summary.scale == UNIT else ""
-        header = ["pair", f"difference{unit}", "95% for all pairs", f"verdict (margin {_margin(summary)})"]
-        print_table([header, *(_pair(summary, pair) for pair in summary.comparisons)], words=(0, 3))
+        _print_pairs(summary)
     debates = [line for name, config in summary.configs.items() for line in _debate(name, config)]
     for lines in filter(None, (debates, [f"- {note}" for note in summary.notes])):
         say("\n" + "\n".join(lines))
@@ -41,14 +40,16 @@ def print_table(rows: Sequence[Row], words: Sequence[int] = (0,)) -> None:
     """The first row is the header, and `words` are the columns that hold no figures. No cell is ever cut."""
     if len(rows[0]) < 2:
         return
-    header, *body = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
-    table = Table(box=None, pad_edge=False)
-    for number, title in enumerate(header):
-        table.add_column(title, justify="left" if number in words else "right")
-    for row in body:
-        table.add_row(*row)
-    width = sum(max(map(cell_len, column)) + 2 for column in zip(header, *body, strict=True))
-    Console(markup=False, highlight=False, emoji=False, width=width).print("", table)
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def aligned(number: int, cell: str) -> str:
+        padding = " " * (widths[number] - cell_len(cell))
+        return cell + padding if number in words else padding + cell
+
+    header, *body = ("  ".join(starmap(aligned, enumerate(row))).rstrip() for row in cells)
+    say(f"\n{header}", "bold")
+    say("\n".join(body))
 
 
 Columns = dict[str, Callable[[ConfigSummary], str]]
@@ -98,6 +99,18 @@ def _cost(summary: Summary) -> Columns:
     return columns
 
 
+def _print_pairs(summary: Summary) -> None:
+    pairs = summary.comparisons
+    if len(pairs) > MAX_PAIRS:
+        best = max(summary.configs, key=lambda name: summary.configs[name].quality.mean or 0)
+        pairs = [summary.comparison(best, other) for other in summary.configs if other != best]
+    unit, margin = " (points)" if summary.scale == UNIT else "", points(summary.margin, summary.scale).split()[0]
+    header = ["pair", f"difference{unit}", "95% for all pairs", f"verdict (margin {margin})"]
+    print_table([header, *(_pair(summary, pair) for pair in pairs)], words=(0, 3))
+    if hidden := len(summary.comparisons) - len(pairs):
+        say(f"`arena compare --json` has the other {hidden:,} pairs.")
+
+
 def _pair(summary: Summary, pair: Comparison) -> Row:
     more = f", ~{counted(pair.more_cases, 'more case')}" if pair.more_cases else ""
     shared = f" ({counted(pair.cases, 'case')})" if pair.cases < summary.cases else ""
@@ -112,16 +125,12 @@ def _debate(name: str, config: ConfigSummary) -> Iterator[str]:
         details.append(f"by round {path} (final); fixed {debate.fixed:,}, broke {debate.broken:,}")
         if debate.challenged:
             details.append(f"gave up {debate.abandoned:,} of {counted(debate.challenged, 'right answer')}")
-    if config.stop_reasons and (config.debate or len(config.stop_reasons) > 1):
+    if config.stop_reasons.keys() - {"done"}:
         details.append(f"stops: {tally(config.stop_reasons)}")
     if config.quotes:
         details.append(f"{config.quotes_verified:,} of {counted(config.quotes, 'quote')} verified")
     if details:
         yield f"{name}: {'; '.join(details)}."
-
-
-def _margin(summary: Summary) -> str:
-    return points(summary.margin, summary.scale).split()[0]
 
 
 def _share(value: float | None) -> str:

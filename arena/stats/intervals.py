@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 ALPHA = 0.05
+_DOUBT = 4  # the weight, in groups, of the worst case: that all the cases of a group score alike
 Floats = NDArray[np.float64]
 Groups = NDArray[np.intp]
 Bounds = tuple[float, float]
@@ -45,10 +46,11 @@ class Sample:
         jackknife = float(shifts @ shifts) * (count - 1) / count
         # The jackknife needs no model, but falls short when the few largest groups happen to agree.
         variance = max(jackknife, (spread + (size - 1) * between) / cases)
-        # Only groups where something varied show how alike a group's cases are. Without any, assume the worst.
+        # Only groups where something varied show how alike a group's cases are.
         varied = int(np.count_nonzero(np.bincount(groups, abs(values - np.median(values)) > 1e-9)))
         design_effect = min(size, variance * cases / spread) if varied else size
-        return cls(cases, mean, variance, cases / size, (varied * design_effect + size) / (varied + 1), bounds)
+        lump = (varied * design_effect + _DOUBT * size) / (varied + _DOUBT)
+        return cls(cases, mean, variance, cases / size, lump, bounds)
 
     def interval(self, alpha: float = ALPHA) -> Bounds:
         """A t interval, with a few imagined cases at each bound to stand for what the sample has not met yet."""

@@ -92,6 +92,16 @@ def power(rng, configs, draws):
     return caught / draws
 
 
+def hidden_failures(rng, draws):
+    """Coverage in a hard case: 8% of 30 groups fail outright, and in the others a tenth of cases flip either way."""
+    cases, held = np.arange(300), 0
+    for _ in range(draws):
+        values = np.where(rng.random(30).repeat(10) < 0.08, -1.0, rng.choice([-1, 1, 0], 300, p=[0.05, 0.05, 0.9]))
+        _, low, high = Column.of(cases, values, cases // 10, (-1.0, 1.0)).estimate()
+        held += low <= -0.08 <= high
+    return held / draws
+
+
 def main(draws=2000):
     rng = np.random.default_rng(0)
     print(f"Worst of {SIZES} cases, 1 or 3 repeats and {len(TRUTHS)} truths; {draws:,} draws of each")
@@ -107,6 +117,7 @@ def main(draws=2000):
         caught = power(rng, configs, draws)
         print(f"A 10-point drop on 400 cases, among {configs} configs, is caught {caught:.1%} of the time")
         met &= caught >= 0.9
+    print(f"Known limit, rare failures of whole groups amid noise: held {hidden_failures(rng, draws):.1%}")
     return 0 if met else 1
 
 
