@@ -9,16 +9,12 @@ from markupsafe import Markup
 
 from arena.analysis.model import Comparison, Summary
 from arena.analysis.results import UNIT
-from arena.core.text import printable
+from arena.report.labels import Labels, short, text_width
 from arena.stats.intervals import Bounds
 
 WIDTH = 460
-LINE_HEIGHT = 15
-CHAR_WIDTH = 7
-LABEL_CHARS = 22
 
 Point = tuple[float, float]
-Label = tuple[float, float, str, str]  # x, y, text and class
 
 
 def colour(summary: Summary, config: str) -> str:
@@ -44,14 +40,14 @@ def quality_against_cost(summary: Summary) -> Markup | None:
     for name, spot in spots.items():
         hollow = "" if summary.configs[name].frontier else " hollow"
         _draw(chart, [spot], leather.Dots(radius=5.5), f"dot {colour(summary, name)}{hollow}")
-    _draw(chart, [(*spot, _short(name), colour(summary, name)) for name, spot in spots.items()], _Labels(), "labels")
+    _draw(chart, [(*spot, short(name), colour(summary, name)) for name, spot in spots.items()], Labels(1, -1), "labels")
     priced = summary.cost_unit == "cost_usd"
     chart.add_x_scale(0, 1.15 * max(cost for cost, _ in spots.values()))
     chart.add_x_axis(
         tick_formatter=_ticks(lambda x: "$" * priced + _figure(x)), name=f"{'Cost' if priced else 'Tokens'} per trial"
     )
     _score_axis(chart, (y for _, y in [*ends, *spots.values()]), summary.scale)
-    return _svg(chart, 340 + 10 * max(0, len(spots) - 4), "Quality against cost, with 95% intervals")
+    return _svg(chart, 350 + 24 * max(0, len(spots) - 4), "Quality against cost, with 95% intervals")
 
 
 def differences(summary: Summary, pairs: Sequence[Comparison]) -> Markup | None:
@@ -59,23 +55,25 @@ def differences(summary: Summary, pairs: Sequence[Comparison]) -> Markup | None:
     if not known:
         return None
     chart, rows, margin = leather.Chart(), len(known), summary.margin
-    for x, css in ((-margin, "margin"), (margin, "margin"), (0, "zero")):
-        _draw(chart, [(x, 0), (x, rows)], leather.Line(), css)
     reach = max(margin, *(abs(end or 0) for _, _, *ends in known for end in ends)) or 1
+    ticks = [float(tick) for tick in leather.Linear(-reach, reach).ticks()]
     for row, (pair, difference, low, high) in enumerate(known):
         y = rows - row - 0.7
+        for x, css in ((-margin, "margin"), (margin, "margin"), (0, "zero")):
+            _draw(chart, [(x, y - 0.22), (x, y + 0.22)], leather.Line(), css)
         _draw(chart, [(low, y), (high, y)], leather.Line(), f"interval {pair.verdict}")
         _draw(chart, [(difference, y)], leather.Dots(radius=5), f"dot {pair.verdict}")
-        _draw(chart, [(0, y + 0.4, f"{_short(pair.a)} − {_short(pair.b)}", "")], _Labels(centred=True), "labels")
+        _draw(chart, [(ticks[0], y + 0.42, f"{short(pair.a)} − {short(pair.b)}", "")], Labels(1), "labels")
     unit = summary.scale == UNIT
-    chart.add_x_scale(-reach, reach)
+    chart.set_x_scale(_Exact(min(ticks[0], -reach), max(ticks[-1], reach)))
     chart.add_x_axis(
+        ticks,
         tick_formatter=_ticks(lambda x: "+" * (x > 0) + _figure(x * 100 if unit else x)),
         name="Difference in quality" + " (points)" * unit,
     )
     chart.set_y_scale(_Exact(0, rows))
     chart.add_y_axis([0], _ticks(lambda _: ""))
-    return _svg(chart, 115 + 42 * rows, "Paired differences, with their intervals")
+    return _svg(chart, 110 + 46 * rows, "Paired differences, with their intervals")
 
 
 def curves(summary: Summary, lines: Mapping[str, Sequence[Point]], steps: Sequence[str], title: str) -> Markup:
@@ -84,14 +82,14 @@ def curves(summary: Summary, lines: Mapping[str, Sequence[Point]], steps: Sequen
     for name, points in lines.items():
         _draw(chart, points, leather.Line(), f"curve {colour(summary, name)}")
         _draw(chart, points, leather.Dots(radius=3.5), f"dot {colour(summary, name)}")
-    labels = [(*points[-1], _short(name), colour(summary, name)) for name, points in lines.items()]
-    _draw(chart, labels, _Labels(), "labels")
-    room = CHAR_WIDTH * max(len(label[2]) for label in labels) / WIDTH
+    labels = [(*points[-1], short(name), colour(summary, name)) for name, points in lines.items()]
+    _draw(chart, labels, Labels(1), "labels")
+    room = max(text_width(text) for *_, text, _ in labels) / WIDTH
     last = len(steps) - 1
     chart.set_x_scale(_Exact(-0.08 * last, last * (1.05 + 2.2 * room)))
     chart.add_x_axis(list(range(last, -1, -(last // 6 + 1))), _ticks(lambda x: steps[int(x)]), title)
     _score_axis(chart, (y for points in lines.values() for _, y in points), summary.scale)
-    return _svg(chart, 280 + 12 * max(0, len(lines) - 4), title)
+    return _svg(chart, 280 + 24 * max(0, len(lines) - 4), title)
 
 
 class _Exact(leather.Linear):
@@ -119,43 +117,6 @@ class _Layer(leather.Shape):
         return group
 
 
-class _Labels(leather.Shape):
-    """Each label stands beside its point, in the nearest place that no point or earlier label takes."""
-
-    def __init__(self, centred: bool = False) -> None:
-        self.centred = centred
-
-    def to_svg(self, width: float, height: float, x_scale: Any, y_scale: Any, series: Any, _: object) -> ET.Element:
-        group = ET.Element("g")
-        spots = [
-            (float(x_scale.project(d.x, 0, width)), float(y_scale.project(d.y, height, 0)), *d.row[2:])
-            for d in series.data()
-        ]
-        taken = [] if self.centred else [(x - 6, x + 6, y) for x, y, *_ in spots]
-        for x, y, text, css in sorted(spots, key=lambda spot: spot[1]):
-            size = CHAR_WIDTH * sum(1 + (ord(letter) > 0x2E7F) for letter in text)
-            sides = [(x - size / 2, "middle", x)] if self.centred else []
-            sides += [(x + 10, "start", x + 10), (x - 10 - size, "end", x - 10)]
-            shifts = sorted(range(-12 * LINE_HEIGHT, 12 * LINE_HEIGHT, 3), key=abs)
-            places = [(*side, y + shift) for shift in shifts for side in sides]
-            left, anchor, at, level = next(
-                (
-                    (left, anchor, at, level)
-                    for left, anchor, at, level in places
-                    if 0 <= left <= width + 20 - size
-                    and -LINE_HEIGHT <= level <= height - 6
-                    and not any(a < left + size and left < b and abs(level - c) < LINE_HEIGHT for a, b, c in taken)
-                ),
-                places[0],
-            )
-            taken.append((left, left + size, level))
-            if abs(level - y) > LINE_HEIGHT / 2:
-                ET.SubElement(group, "path", {"class": f"leader {css}", "d": f"M {x} {y} L {at} {level}"})
-            label = {"class": css, "x": f"{at:.1f}", "y": f"{level:.1f}", "dy": "0.34em", "text-anchor": anchor}
-            ET.SubElement(group, "text", label).text = text
-        return group
-
-
 def _draw(chart: leather.Chart, data: Sequence[Sequence[object]], shape: leather.Shape, css: str) -> None:
     if data:
         chart.add_series(leather.Series(data), _Layer(shape, css))
@@ -173,12 +134,6 @@ def _ticks(show: Callable[[float], str]) -> Callable[..., str]:
 
 def _figure(value: float) -> str:
     return f"{value:z,.8f}".rstrip("0").rstrip(".")
-
-
-def _short(name: str) -> str:
-    """Names that share a start or an end stay apart."""
-    name, half = printable(name), LABEL_CHARS // 2
-    return name if len(name) <= LABEL_CHARS else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _svg(chart: leather.Chart, height: int, title: str) -> Markup:

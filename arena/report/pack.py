@@ -28,6 +28,10 @@ class Pack:
         self._seal()
         return ((first, Markup(b64encode(chunk).decode())) for first, chunk in self._chunks)
 
+    def inflated(self) -> Iterator[bytes]:
+        self._seal()
+        return (zlib.decompress(chunk) for _, chunk in self._chunks)
+
     def _seal(self) -> None:
         if self._lines:
             self._chunks.append((self._count - len(self._lines), zlib.compress(b"\n".join([*self._lines, b""]), 1)))

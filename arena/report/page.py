@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from hashlib import sha256
-from itertools import chain, groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -18,53 +17,49 @@ from arena.core.errors import InputError
 from arena.core.paths import locate, replacing
 from arena.report.cases import PackedCases
 from arena.report.charts import colour
-from arena.report.export import csv_header, csv_rows
 from arena.report.overview import overview
 from arena.report.runs import shown_runs
 from arena.store.folder import RunFolder
 
 _HERE = Path(__file__).parent
 STYLES = ("base.css", "overview.css", "cases.css")
-SCRIPTS = ("dom.js", "pack.js", "transcript.js", "case.js", "table.js")
+SCRIPTS = ("dom.js", "pack.js", "transcript.js", "case.js", "rows.js", "table.js")
 
 
 def report(run: Source, other: Source | None = None, *, out: Source | None = None, csv: Source | None = None) -> Path:
     """Write the report of a run or baseline, or of two against each other. `csv` also gets a row for each trial."""
-    paths = {(path := locate(source)).resolve(): path for source in (run, other) if source is not None}
+    paths = {(path := locate(Path(source))).resolve(): path for source in (run, other) if source is not None}
     folder, *others = folders = [RunFolder(path) for path in paths.values()]
     page = Path(out).expanduser() if out else folder.path / "comparison.html" if others else folder.report_file
     table = Path(csv).expanduser() if csv else None
     _check_targets(folders, [page, table] if table else [page])
-    summary = compare(*paths.values())
-    if table:
-        _write(table, (line + b"\n" for line in _csv_lines(folders, summary)))
-    return write_report(folder, summary, others=others, out=page)
+    return write_report(folder, compare(*paths.values()), others=others, out=page, csv=table)
 
 
 def write_report(
-    folder: RunFolder, summary: Summary, *, others: Sequence[RunFolder] = (), out: Path | None = None
+    folder: RunFolder,
+    summary: Summary,
+    *,
+    others: Sequence[RunFolder] = (),
+    out: Path | None = None,
+    csv: Path | None = None,
 ) -> Path:
     """`summary` is of `folder` and then `others`. The page goes to the folder's report.html unless `out` is given."""
     runs = shown_runs([folder, *others], summary)
+    packed = PackedCases(runs, summary)
+    if csv:
+        _write(csv, packed.csv.inflated())
     page = _templates().get_template("page.html")
     pieces = page.generate(
         summary=summary,
         runs=runs,
-        packed=PackedCases(runs, summary),
+        packed=packed,
         style=_inline(STYLES),
         script=_inline(SCRIPTS),
         colour=partial(colour, summary),
         **overview(summary, runs),
     )
     return _write(out or folder.report_file, (piece.encode() for piece in pieces))
-
-
-def _csv_lines(folders: Sequence[RunFolder], summary: Summary) -> Iterable[bytes]:
-    cases = {name: case for folder in folders for name, case in folder.cases().items()}
-    trials = chain.from_iterable(run.trials() for run in shown_runs(folders, summary))
-    yield csv_header(summary.scorers)
-    for name, group in groupby(trials, lambda trial: trial.case):
-        yield csv_rows(group, cases.get(name), summary.scorers)
 
 
 def _check_targets(folders: Sequence[RunFolder], targets: Sequence[Path]) -> None:
@@ -109,5 +104,5 @@ def _templates() -> Environment:
         finalize=lambda value: text.printable(value) if type(value) is str else value,
     )
     shown = wording.level, wording.change, wording.span, wording.points, text.amount, text.counted, text.dollars
-    templates.filters |= {show.__name__: show for show in (*shown, text.spent)}
+    templates.filters |= {show.__name__: show for show in (*shown, text.spent, text.printable)}
     return templates

@@ -42,7 +42,7 @@ async function showCase(row, wanted) {
   const spans = new Map(parts.flatMap(({ about }) => about.spans).filter(([, span]) => span));
   const { material, choices } = parts[0].about;
   const source = sourceOf(await load(material), spans);
-  const columns = index.configs.flatMap((name, number) => {
+  const columns = report.configs.flatMap((name, number) => {
     const own = trials.filter((trial) => trial.config === name);
     const first = wanted.find((trial) => trial.config === number)?.repeat;
     return own.length ? [[name, columnOf(own, first, source.reveal)]] : [];

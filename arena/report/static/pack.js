@@ -1,3 +1,4 @@
+const report = JSON.parse(byId("about").textContent);
 const chunksOf = (pack) => [...document.querySelectorAll(`script[data-pack=${pack}]`)];
 const chunks = chunksOf("data");
 const inflated = new Map();
@@ -9,10 +10,12 @@ function inflate(chunk) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate")));
 }
 
+const linesOf = async (chunk) => (await inflate(chunk).text()).split("\n").slice(0, -1);
+
 /** One line of the packed data. Only the chunk that holds it is inflated. */
 async function load(number) {
   const chunk = chunks.findLast((each) => each.dataset.first <= number);
-  if (!inflated.has(chunk)) inflated.set(chunk, inflate(chunk).text().then((text) => text.split("\n")));
+  if (!inflated.has(chunk)) inflated.set(chunk, linesOf(chunk));
   return JSON.parse((await inflated.get(chunk))[number - chunk.dataset.first]);
 }
 
@@ -27,5 +30,3 @@ async function downloadCsv() {
   const href = URL.createObjectURL(new Blob(parts, { type: "text/csv" }));
   Object.assign(el("a"), { href, download: "trials.csv" }).click();
 }
-
-const index = await load(Number(byId("cases").dataset.index));

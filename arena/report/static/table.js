@@ -1,24 +1,5 @@
 const PAGE = 25;
-
-// Each filter says whether a trial puts its case in the table.
-const FILTERS = {
-  All: () => true,
-  "Configs disagree": (trial, row) => row.disagree,
-  "Fixed by debate": (trial) => trial.change === "fixed",
-  "Broken by debate": (trial) => trial.change === "broken",
-  Wrong: (trial) => graded && trial.score != null && trial.score < 1,
-  Invalid: (trial) => trial.status === "invalid",
-  Errors: (trial) => trial.status === "error",
-};
-
-const fold = (text) => text.normalize("NFKC").toLowerCase();
-const rows = index.cases.map((row) => {
-  const trials = row.trials.map(([config, repeat, status, score, answer, change]) => {
-    return { config, repeat, status, score, answer, change };
-  });
-  const words = [row.id, row.question, row.gold, row.tags, ...new Set(trials.map((trial) => trial.answer))];
-  return { ...row, trials, text: fold(words.join("\n")) };
-});
+const rows = await loadRows();
 
 let [filter, page, listed, opened] = ["All", 0, rows, null];
 const chips = Object.keys(FILTERS).map((name) => button(".chip", () => narrow(name), name, " ", el("span.muted")));
@@ -57,7 +38,7 @@ function cellOf(trials) {
 function rowOf(row) {
   const link = Object.assign(el("a", row.id), { href: addressOf(row) });
   const about = [row.question && el("span.clamp", row.question), row.gold != null && el("small.clamp", `Gold: ${row.gold}`)];
-  const cells = index.configs.map((_, config) => cellOf(row.trials.filter((trial) => trial.config === config)));
+  const cells = report.configs.map((_, config) => cellOf(row.trials.filter((trial) => trial.config === config)));
   const node = el("tr", Object.assign(el("th", link, about), { scope: "row" }), cells);
   node.onclick = (event) => {
     if (event.target !== link && !String(getSelection())) link.click();

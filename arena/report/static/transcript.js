@@ -1,4 +1,4 @@
-const graded = index.scale[0] === 0 && index.scale[1] === 1;
+const graded = report.scale[0] === 0 && report.scale[1] === 1;
 
 /** How a trial or a turn scored, in a sign as well as a colour. */
 function mark(status, score) {
@@ -11,7 +11,7 @@ function mark(status, score) {
 }
 
 function configName(name) {
-  return el(`span.config.c${index.configs.indexOf(name) % 12}`, name);
+  return el(`span.config.c${report.configs.indexOf(name) % 12}`, name);
 }
 
 function valueOf(value) {
@@ -88,12 +88,12 @@ function transcriptOf(trial, reveal) {
 function columnOf(trials, first, reveal) {
   const body = el("div");
   const tabs = trials.map((trial, number) =>
-    button(".chip", () => choose(number), `Repeat ${trial.repeat} `, mark(trial.status, trial.score)),
+    button(".chip", () => choose(number), `${trial.repeat} `, mark(trial.status, trial.score)),
   );
   function choose(number) {
     press(tabs, tabs[number]);
     body.replaceChildren(...transcriptOf(trials[number], reveal));
   }
   choose(Math.max(0, trials.findIndex((trial) => trial.repeat === first)));
-  return el("article", el("h3", configName(trials[0].config)), el("div.controls", tabs), body);
+  return el("article", el("h3", configName(trials[0].config)), el("div.controls", el("small", "Repeat"), tabs), body);
 }
