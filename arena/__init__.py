@@ -7,6 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from arena.analysis.audit import Audit as Audit
+    from arena.analysis.baseline import save_baseline as save_baseline
+    from arena.analysis.gate import GateResult as GateResult
+    from arena.analysis.gate import assert_no_regression as assert_no_regression
+    from arena.analysis.gate import gate as gate
+    from arena.analysis.model import Summary as Summary
+    from arena.analysis.sources import compare as compare
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.replies import Draft as Draft
     from arena.core.replies import Reply as Reply
@@ -25,11 +32,20 @@ if TYPE_CHECKING:
     from arena.runner.api import estimate_scenario as estimate_scenario
     from arena.runner.api import run_scenario as run_scenario
     from arena.runner.api import run_scenario_async as run_scenario_async
+    from arena.runner.ask import ask_documents as ask_documents
+    from arena.runner.audit import audit_judge as audit_judge
     from arena.runner.run import Run as Run
     from arena.scenario.load import load_scenario as load_scenario
     from arena.scenario.model import Scenario as Scenario
 
 _HOMES = {
+    "analysis.audit": ["Audit"],
+    "analysis.baseline": ["save_baseline"],
+    "analysis.gate": ["GateResult", "assert_no_regression", "gate"],
+    "analysis.model": ["Summary"],
+    "analysis.sources": ["compare"],
+    "runner.ask": ["ask_documents"],
+    "runner.audit": ["audit_judge"],
     "core.errors": ["ArenaError"],
     "core.replies": ["Draft", "Reply", "Review", "Verdict"],
     "core.roles": ["Role"],

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_serializer, model_
 from arena.core.errors import unknown
 from arena.core.replies import Review
 from arena.core.spec import Spec
-from arena.core.turns import Turn, replies
+from arena.core.turns import Turn, replies, valid
 from arena.core.usage import total
 
 BUDGETS = frozenset({"max_tokens", "max_cost"})
@@ -65,11 +65,10 @@ def _is_set(limit: object) -> bool:
 
 
 def _histories(turns: Sequence[Turn]) -> list[list[Turn]]:
-    """Each speaker's valid turns, reviews aside."""
+    """Each speaker's valid turns. Reviews are left out, unless a review is itself what is being debated."""
     by_speaker: dict[str, list[Turn]] = {}
-    for turn in turns:
-        if turn.reply is not None and not isinstance(turn.reply, Review):
-            by_speaker.setdefault(turn.speaker, []).append(turn)
+    for turn in [turn for turn in valid(turns) if not isinstance(turn.reply, Review)] or valid(turns):
+        by_speaker.setdefault(turn.speaker, []).append(turn)
     return list(by_speaker.values())
 
 
@@ -87,9 +86,10 @@ def _scored(turns: Sequence[Turn], threshold: float) -> bool:
 
 
 def _consensus(turns: Sequence[Turn], _: bool) -> bool:
-    latest = [history[-1].position for history in _histories(turns)]
-    backed = _approved(turns, True) if replies(turns, Review) else len(latest) > 1
-    return backed and len(set(latest)) == 1
+    latest = [history[-1] for history in _histories(turns)]
+    reviewed = replies(turns, Review) and not replies(latest, Review)
+    backed = _approved(turns, True) if reviewed else len(latest) > 1
+    return backed and len({turn.position for turn in latest}) == 1
 
 
 def _no_change(turns: Sequence[Turn], _: bool) -> bool:

@@ -7,6 +7,7 @@ from arena.core.task import Case
 from arena.core.usage import Usage, total
 from arena.moderator.protocol import Protocol
 from arena.moderator.venue import Venue
+from arena.protocols.vote import Vote
 from arena.runner.plan import Plan
 from arena.runner.trials import solve
 from arena.runner.workers import work_through
@@ -19,6 +20,7 @@ async def size_vote(plan: Plan, venue: Venue, name: str) -> int:
     """The number of samples whose spend is nearest the target's. Raises TrialError if the pilot is cut short."""
     scenario, cases = plan.scenario, plan.cases[:PILOT_CASES]
     vote, target = scenario.configs[name], scenario.matches[name]
+    assert isinstance(vote, Vote)
     earlier = plan.recording and plan.recording.manifest.matches.get(name)
     recorded = earlier.samples if earlier and earlier.target == target else None
     if recorded and plan.options.replay:
@@ -37,6 +39,7 @@ async def size_vote(plan: Plan, venue: Venue, name: str) -> int:
     while step and gap > step / 2 and samples < MAX_SAMPLES:
         samples = min(samples + max(1, int(gap / step / 2)), MAX_SAMPLES)
         gap = goal - getattr(await with_samples(samples), unit)
+    samples = max(samples, -(-vote.quorum // len(vote.jury)))
     # A small edit to a prompt must not resize the vote, and so change a config that was not edited.
     return recorded if recorded and abs(samples + gap / (step or 1) - recorded) < 1 else samples
 

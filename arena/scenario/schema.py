@@ -61,6 +61,7 @@ def _add_seats(parts: dict[str, Any]) -> None:
     for name, protocol in _bundled(PROTOCOLS).items():
         part = parts[protocol.__name__]
         part["properties"] = {"protocol": {"const": name, "description": _summary(protocol)}} | part["properties"]
+        part["properties"]["matrix"] = {"type": "object", "description": "Lists of values to sweep, by key."}
         part["required"] = ["protocol", *part.get("required", ())]
     own = {"type": "object", "properties": {"protocol": _IMPORT_PATH}, "required": ["protocol"]}
     parts["Config"] = _any_of(*(_ref(protocol.__name__) for protocol in _bundled(PROTOCOLS).values()), own)
