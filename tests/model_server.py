@@ -3,8 +3,13 @@
 import asyncio
 import inspect
 import json
+import os
+import subprocess
+import sys
 import threading
+from pathlib import Path
 from random import Random
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
@@ -36,6 +41,43 @@ class Call:
         """A valid reply with these fields. The others are random, and differ between calls unless seeded."""
         reply = invent(self.schema, Random(self.number if seed is None else seed))
         return reply | {name: value for name, value in fields.items() if name in reply}
+
+
+def failure(status, message="failed", headers=None, **error):
+    return web.json_response({"error": {"message": message} | error}, status=status, headers=headers)
+
+
+def drop(call):
+    call.request.transport.abort()
+    return web.Response()
+
+
+async def cut_short(call):
+    response = web.StreamResponse(headers={"Content-Type": "application/json", "Content-Length": "500"})
+    await response.prepare(call.request)
+    await response.write(b'{"choices": [')
+    call.request.transport.close()
+    return response
+
+
+async def drip(call):
+    response = web.StreamResponse(headers={"Content-Type": "application/json"})
+    await response.prepare(call.request)
+    while True:
+        await response.write(b" ")
+        await asyncio.sleep(0.02)
+
+
+# Replies that fail in transport and bill nothing.
+FAULTS = {
+    "500": lambda call: failure(500),
+    "502 page": lambda call: web.Response(status=502, text="<html>Bad gateway</html>", content_type="text/html"),
+    "200 page": lambda call: web.Response(text="<html>Please sign in</html>", content_type="text/html"),
+    "200 error": lambda call: failure(200, "upstream failed"),
+    "empty": lambda call: web.json_response({}),
+    "dropped": drop,
+    "cut short": cut_short,
+}
 
 
 class ModelServer:
@@ -107,3 +149,13 @@ class ModelServer:
         if isinstance(reply, web.StreamResponse):
             return reply
         return web.json_response(self.completion(call, json.dumps(reply) if isinstance(reply, dict) else reply))
+
+
+def start_watched(server, *commands, environment=(), **options):
+    """Run commands in one child process, which can reach only this server."""
+    port = str(urlsplit(server.url).port)
+    words = [sys.executable, "-m", "tests.watched", port, *(json.dumps(list(map(str, c))) for c in commands)]
+    # Without what this process's own imports have set, so that the child must set it for itself.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("LITELLM_", "HF_"))}
+    variables = inherited | {"PYTHONPATH": str(Path(__file__).parent.parent)} | dict(environment)
+    return subprocess.Popen(words, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)

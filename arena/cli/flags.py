@@ -12,6 +12,7 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     model = parser.add_argument_group("model")
     model.add_argument("--model", help="local:<hub repo>, server:<name>, mock, or a litellm name such as openai/gpt-4o")
     model.add_argument("--base-url", metavar="URL", help="the address of the model's server")
+    model.add_argument("--trust-base-url", action="store_true", help="send your key to the scenario file's base URL")
     model.add_argument("--concurrency", type=int, metavar="N", help="calls in flight at once")
     model.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change a key of the scenario")
     model.add_argument("--seed", type=int, metavar="N")
@@ -32,7 +33,17 @@ def model_arguments(args: argparse.Namespace) -> dict[str, Any]:
         if not equals:
             raise InputError(f"--set {setting}: write it as dotted.key=value")
         overrides[key.strip()] = parse_yaml(value, f"--set {key}")
-    names = ("model", "base_url", "concurrency", "seed", "max_cost", "max_tokens", "out", "same_model")
+    names = (
+        "model",
+        "base_url",
+        "concurrency",
+        "seed",
+        "max_cost",
+        "max_tokens",
+        "out",
+        "same_model",
+        "trust_base_url",
+    )
     interactive = sys.stdin is not None and sys.stdin.isatty()
     return {name: getattr(args, name) for name in names} | {
         "overrides": overrides,

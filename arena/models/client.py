@@ -2,20 +2,27 @@
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from copy import copy
 from dataclasses import replace
-from time import perf_counter
+from time import monotonic
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+from tenacity import AsyncRetrying, retry_if_exception_type
 
 from arena.core.calls import Completion, Request
-from arena.core.errors import RunHalted, TrialError
+from arena.core.errors import ArenaError, InputError, RunHalted, TrialError
 from arena.core.spec import Spec
+from arena.models.context import too_long, unless_cut
+from arena.models.health import BACKOFF, Health
 from arena.models.prefix_cache import FirstCallAlone
-from arena.models.prices import Price, charged
-from arena.models.route import Outage, Route
+from arena.models.prices import Price, charged, estimate_usage
+from arena.models.redaction import Redactor
+from arena.models.route import Outage, RateLimited, Rejected, Route
 from arena.models.spending import Spending
+from arena.models.throttle import Throttle
+
+_ON_OUTAGE = retry_if_exception_type(Outage)
 
 
 class CallSettings(Spec):
@@ -23,8 +30,11 @@ class CallSettings(Spec):
 
     concurrency: PositiveInt = Field(16, description="Calls in flight at once.")
     timeout: PositiveFloat = Field(180, description="Seconds that one attempt may take.")
-    retries: NonNegativeInt = Field(5, description="Further attempts after an outage.")
+    retries: NonNegativeInt = Field(9, description="Further attempts after an outage.")
+    requests_per_minute: PositiveFloat | None = Field(None, description="A limit for each endpoint.")
+    tokens_per_minute: PositiveFloat | None = Field(None, description="A limit for each endpoint.")
     prices: dict[str, Price] = Field({}, description="Dollars per million tokens, by model.")
+    contexts: dict[str, PositiveInt] = Field({}, description="Context sizes in tokens, by model.")
 
 
 class Client:
@@ -34,43 +44,112 @@ class Client:
         self._settings = settings
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._documents = FirstCallAlone()
-        self._halted = False
+        self._redact = Redactor(route.base_url for route in routes.values() if route.base_url)
+        self._health = {name: Health(settings.retries) for name in routes}
+        limits = settings.concurrency, settings.requests_per_minute, settings.tokens_per_minute
+        shared = {route.endpoint: Throttle(*limits) for route in routes.values()}
+        self._throttles = {name: shared[route.endpoint] for name, route in routes.items()}
+        self._halted = asyncio.Event()
+        self._reason: ArenaError = RunHalted("the run was stopped")
 
     async def create(self, request: Request, seed: int) -> Completion:
+        health = self._health[request.model]
         retrying = AsyncRetrying(
-            retry=retry_if_exception_type(Outage),
-            stop=stop_after_attempt(self._settings.retries + 1),
-            wait=wait_random_exponential(multiplier=0.5, max=30),
+            retry=_ON_OUTAGE,
+            stop=lambda state: not health.worth_retrying(state.attempt_number),
+            wait=BACKOFF,
+            sleep=self._sleep,
             reraise=True,
         )
         try:
             async with self._documents.queue(request):
                 return await retrying(self._attempt, self._routes[request.model], request, seed)
-        except Outage as outage:
-            raise TrialError(f"{request.model}: {outage}") from outage
+        except (Outage, Rejected) as failure:
+            health.lost(str(failure))
+            raise TrialError(self._explain(request, failure)) from None
 
-    def halt(self) -> None:
-        """Start no further attempt."""
-        self._halted = True
+    def halt(self, reason: ArenaError | None = None) -> None:
+        """Start no further attempt. Calls that are waiting raise `reason`."""
+        if not self._halted.is_set():
+            self._reason = reason or self._reason
+            self._halted.set()
+            for throttle in self._throttles.values():
+                throttle.wake()
 
     async def close(self) -> None:
         for route in self._routes.values():
             await route.close()
 
     async def _attempt(self, route: Route, request: Request, seed: int) -> Completion:
-        own_price = self._settings.prices.get(request.model)
+        self._check(request)
+        context, own_price = self._settings.contexts.get(request.model), self._settings.prices.get(request.model)
+        if overflow := too_long(request, context):
+            return overflow
         price = own_price or route.price
         slot = self._slots if route.remote else nullcontext()
         async with route.queue(request), slot, self.spending.reserve(request, price):
-            if self._halted:
-                raise RunHalted("the run was stopped")
-            route.start()
-            started = perf_counter()
-            try:
-                async with asyncio.timeout(self._settings.timeout if route.remote else None):
-                    completion = await route.complete(request, seed)
-            except TimeoutError as error:
-                raise Outage(f"no reply within {self._settings.timeout:g} s") from error
+            completion, seconds = await (self._throttled if route.remote else self._send)(route, request, seed)
             usage = charged(completion.usage, price if completion.usage.cost_usd is None else own_price)
             self.spending.add(request, usage)
-            return replace(completion, usage=usage, seconds=round(perf_counter() - started, 3))
+        if (content := completion.content) is not None:
+            content = self._redact.reply(content, request.messages) if usage.calls else self._redact.error(content)
+        completion = replace(completion, content=content, usage=usage, seconds=round(seconds, 3))
+        return unless_cut(completion, request, context)
+
+    async def _throttled(self, route: Route, request: Request, seed: int) -> tuple[Completion, float]:
+        """A 429 is waited out here, so that it uses up none of the retries that are meant for outages."""
+        throttle, tokens = self._throttles[request.model], 0
+        if self._settings.tokens_per_minute:
+            tokens = (estimate_usage(request, "").input_tokens or 0) + request.sampling["max_tokens"]
+        while True:
+            self._check(request)
+            if not throttle.admit(tokens):
+                await throttle.wait()
+                continue
+            started, used = monotonic(), 0
+            try:
+                completion, seconds = await self._send(route, request, seed)
+                used = completion.usage.tokens or 0
+                throttle.recover()
+                return completion, seconds
+            except RateLimited as limit:
+                if not throttle.back_off(request.model, started, limit.retry_after):
+                    wait = f" for {limit.retry_after:,.0f} s more" if limit.retry_after else ""
+                    self._health[request.model].down = f"it stays rate-limited{wait}. {limit}"
+            finally:
+                throttle.release(tokens - used)
+
+    async def _send(self, route: Route, request: Request, seed: int) -> tuple[Completion, float]:
+        self._check(request)
+        health = self._health[request.model]
+        try:
+            route.start()
+            started = monotonic()
+            async with asyncio.timeout(self._settings.timeout if route.remote else None):
+                completion = await route.complete(request, seed)
+        except TimeoutError:
+            self.spending.abandon(request, self._settings.prices.get(request.model) or route.price)
+            health.failed(cause := f"no reply within {self._settings.timeout:g} s. If it is slow, raise `timeout`")
+            raise Outage(cause) from None
+        except Outage as outage:
+            health.failed(str(outage))
+            raise
+        except InputError as error:
+            self.halt(InputError(self._explain(request, error)))
+            raise copy(self._reason) from None
+        health.replied()
+        return completion, monotonic() - started
+
+    def _check(self, request: Request) -> None:
+        if self._halted.is_set():
+            raise copy(self._reason) from None
+        if cause := self._health[request.model].down:
+            raise TrialError(self._explain(request, cause)) from None
+
+    def _explain(self, request: Request, cause: object) -> str:
+        return f"{request.model}: {self._redact.error(str(cause).removeprefix(f'{request.model}: '))}"
+
+    async def _sleep(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._halted.wait()

@@ -1,55 +1,102 @@
 """Hosted models, through litellm. Importing it takes seconds, so only a run that needs it imports this module."""
 
+import logging
 import os
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
+from arena.models.adapting import Adapter, Body
+from arena.models.prefix_cache import is_claude, mark_prefix
 from arena.models.prices import Price
-from arena.models.route import Route
-from arena.models.wire import chat_body, read_failure, read_response
+from arena.models.redaction import split_login
+from arena.models.route import Outage, Route
+from arena.models.wire import read_failure, read_response
 
-# Left alone, litellm fetches prices from the network and loads keys from any .env file it finds.
+# Left alone, litellm fetches prices, headers and tokenizers from other hosts, and loads keys from any .env file.
+os.environ.setdefault("LITELLM_OFFLINE_MODE", "True")
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
 import litellm
-import openai
 
 litellm.suppress_debug_info = True
+litellm.drop_params = litellm.modify_params = False  # the adapter makes such changes, and records them
+litellm.disable_token_counter = True  # or it passes off its own count as the provider's
+logging.getLogger("LiteLLM").disabled = True  # it logs error bodies, which may echo a key
+
+NO_TIMEOUT = 1e6  # the client holds the deadline
 
 
 class Hosted(Route):
-    def __init__(self, name: str, base_url: str | None) -> None:
+    def __init__(self, name: str, base_url: str | None, context: int | None = None) -> None:
         super().__init__(name)
         self.base_url = base_url
-        try:
-            litellm.get_llm_provider(name)
-        except openai.APIError as error:
+        self._adapter = Adapter(name, self._post)
+        self._arguments: dict[str, Any] = {"model": name, "max_retries": 0, "timeout": NO_TIMEOUT}
+        if base_url:
+            url, login = split_login(base_url)
+            self._arguments |= {"api_base": url} | ({"extra_headers": login} if login else {})
+        provider, _, model = name.partition("/")
+        if provider in ("ollama", "ollama_chat"):
+            self._arguments |= _for_ollama(model, context)
+        elif provider not in litellm.provider_list and name not in litellm.model_cost:
             raise InputError(
                 f"no model named {name!r}. Write <provider>/<model> (such as openai/gpt-4o-mini), "
                 "server:<name>, local:<hub repo> or mock."
-            ) from error
-        self.price = _listed_price(name)
+            )
+        self.price = _listed_price(self._arguments["model"])
 
     def check(self) -> None:
+        if self.name.startswith("ollama"):  # it needs no key, and has a default address
+            return
         if missing := litellm.validate_environment(self.name, api_base=self.base_url)["missing_keys"]:
             raise InputError(f"{self.name}: set {' or '.join(missing)} in the environment")
 
     async def complete(self, request: Request, seed: int) -> Completion:
+        return await self._adapter.send(request)
+
+    async def close(self) -> None:
+        await litellm.close_litellm_async_clients()
+
+    async def _post(self, body: Body, request: Request) -> Completion:
+        # litellm edits messages in place, and ours are journaled afterwards.
+        messages = [dict(message) for message in body["messages"]]
+        if is_claude(self.name):
+            mark_prefix(messages, request.prefix)
         try:
-            response = await litellm.acompletion(**chat_body(self.name, request), api_base=self.base_url, max_retries=0)
-        except openai.APIError as error:
-            return read_failure(self.name, getattr(error, "status_code", 500), error.message)
-        completion = read_response(response.model_dump(), request)
+            response = await litellm.acompletion(**self._arguments, **body | {"messages": messages})
+        except Exception as error:  # a garbled response raises whatever the provider's parser met
+            return _read_error(error)
+        completion = read_response(response.model_dump(warnings=False), request)
         # litellm's figure knows of cache writes and price tiers.
         if self.price and not completion.usage.estimated and (cost := response._hidden_params.get("response_cost")):
             return replace(completion, usage=replace(completion.usage, cost_usd=cost))
         return completion
 
-    async def close(self) -> None:
-        await litellm.close_litellm_async_clients()
+
+def _read_error(error: Exception) -> Completion:
+    """Go by the HTTP response where there was one: litellm guesses its own status from words in the body."""
+    cause: BaseException | None = error
+    while cause:
+        if type(cause).__name__ == "HTTPStatusError":  # of either of the HTTP libraries that litellm uses
+            response = cause.response  # type: ignore[attr-defined]
+            return read_failure(response.status_code, response.text, response.headers.get("retry-after"))
+        cause = cause.__cause__ or cause.__context__
+    text = str(error).partition("Traceback (most")[0]
+    if isinstance(error, litellm.UnsupportedParamsError | litellm.AuthenticationError):  # raised before sending
+        return read_failure(error.status_code, text)
+    raise Outage(text) from None
+
+
+def _for_ollama(model: str, context: int | None) -> dict[str, Any]:
+    name = f"ollama_chat/{model}"  # `ollama/` would flatten the messages into one prompt
+    # Of a model that it does not list, litellm asks the default address, whatever the base URL.
+    litellm.model_cost.setdefault(name, {"litellm_provider": "ollama_chat", "mode": "chat"})
+    refusing = {"truncate": False, "shift": False}  # or Ollama cuts a long prompt without a word
+    return {"model": name, "extra_body": refusing} | ({"num_ctx": context} if context else {})
 
 
 def _listed_price(name: str) -> Price | None:

@@ -4,10 +4,26 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from os.path import commonprefix
+from typing import Any
 
 from arena.core.calls import Request
 
 CACHEABLE_CHARS = 4000  # providers cache no prefix under about 1,024 tokens
+
+
+def is_claude(model: str) -> bool:
+    """It caches only what is marked, and apart for each reply schema. Other providers cache a prefix unasked."""
+    return "claude" in model
+
+
+def mark_prefix(messages: list[dict[str, Any]], prefix: str) -> None:
+    """Ask Claude to cache the material, by making it a block of its own with a marker."""
+    if len(prefix) >= CACHEABLE_CHARS:
+        message = next(message for message in messages if message["content"].startswith(prefix))
+        message["content"] = [
+            {"type": "text", "text": prefix, "cache_control": {"type": "ephemeral"}},
+            {"type": "text", "text": message["content"].removeprefix(prefix)},
+        ]
 
 
 class FirstCallAlone:
@@ -18,7 +34,7 @@ class FirstCallAlone:
 
     @asynccontextmanager
     async def queue(self, request: Request) -> AsyncIterator[None]:
-        document = request.model, hash(request.prefix)
+        document = request.model, hash((request.prefix, is_claude(request.model) and str(request.schema)))
         if len(request.prefix) < CACHEABLE_CHARS:
             yield
         elif document in self._primed:

@@ -21,7 +21,8 @@ class Price(Spec):
     def charge(self, usage: Usage) -> Usage:
         if usage.input_tokens is None or usage.output_tokens is None:
             return usage
-        discount = 0 if self.cached is None else (usage.cached_tokens or 0) * (self.input - self.cached)
+        cached = min(usage.cached_tokens or 0, usage.input_tokens)
+        discount = 0 if self.cached is None else cached * (self.input - self.cached)
         cost = usage.input_tokens * self.input - discount + usage.output_tokens * self.output
         return replace(usage, cost_usd=round(cost / 1e6, 12))
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
 from pydantic_core import to_json
 
@@ -20,18 +20,36 @@ class Spending:
         self.billed = billed
         self._max_cost = max_cost
         self._max_tokens = max_tokens
+        self._capped = max_cost is not None or max_tokens is not None
         self._held: list[Usage] = []
+        self._abandoned = FREE
         self._settled = asyncio.Event()
-        self._tokens_per_byte = 1 / 3  # raised when a model's own count shows more
+        # Both are raised when a model's own count shows more.
+        self._tokens_per_byte = 1 / 3
+        self._longest_reply = 0
+
+    def reserve(self, request: Request, price: Price | None) -> AbstractAsyncContextManager[None]:
+        return self._reserve(request, price) if self._capped else nullcontext()
+
+    def add(self, request: Request, usage: Usage) -> None:
+        self.billed += usage
+        if self._capped:
+            self._tokens_per_byte = max(self._tokens_per_byte, (usage.input_tokens or 0) / _size(request))
+            if (usage.output_tokens or 0) > request.sampling["max_tokens"]:
+                self._longest_reply = max(self._longest_reply, usage.output_tokens or 0)
+
+    def abandon(self, request: Request, price: Price | None) -> None:
+        """A provider may bill a call that passed its deadline, so the caps allow for it."""
+        self._abandoned += self._worst_case(request, price, self._tokens_per_byte)
 
     @asynccontextmanager
-    async def reserve(self, request: Request, price: Price | None) -> AsyncIterator[None]:
-        if self._max_cost is None and self._max_tokens is None:
-            yield
-            return
-        while cap := self._cap_passed(worst := self._worst_case(request, price)):
+    async def _reserve(self, request: Request, price: Price | None) -> AsyncIterator[None]:
+        # Calls run together only if they would fit at a token for every byte. Nearer the cap, they run one by one.
+        while self._cap_passed(worst := self._worst_case(request, price, max(1, self._tokens_per_byte))):
             if not self._held:
-                raise RunHalted(f"the next call could pass {cap}")
+                if cap := self._cap_passed(self._worst_case(request, price, self._tokens_per_byte)):
+                    raise RunHalted(f"the next call could pass {cap}")
+                break
             self._settled.clear()
             await self._settled.wait()
         self._held.append(worst)
@@ -41,18 +59,18 @@ class Spending:
             self._held.remove(worst)
             self._settled.set()
 
-    def add(self, request: Request, usage: Usage) -> None:
-        self.billed += usage
-        self._tokens_per_byte = max(self._tokens_per_byte, (usage.input_tokens or 0) / prompt_bytes(request))
-
-    def _worst_case(self, request: Request, price: Price | None) -> Usage:
-        size = prompt_bytes(request) + len(to_json(request.schema))  # providers bill the schema as input
-        return charged(Usage(1, int(size * self._tokens_per_byte), request.sampling["max_tokens"]), price)
+    def _worst_case(self, request: Request, price: Price | None, tokens_per_byte: float) -> Usage:
+        reply = max(request.sampling["max_tokens"], self._longest_reply)
+        return charged(Usage(1, int(_size(request) * tokens_per_byte), reply), price)
 
     def _cap_passed(self, worst: Usage) -> str | None:
-        bound = total([self.billed, *self._held, worst])
+        bound = total([self.billed, self._abandoned, *self._held, worst])
         if self._max_tokens is not None and (bound.tokens is None or bound.tokens > self._max_tokens):
             return f"--max-tokens {self._max_tokens} ({amount(self.billed.tokens)} billed so far)"
         if self._max_cost is not None and (bound.cost_usd is None or bound.cost_usd > self._max_cost):
             return f"--max-cost {self._max_cost:g} ({dollars(self.billed.cost_usd)} billed so far)"
         return None
+
+
+def _size(request: Request) -> int:
+    return prompt_bytes(request) + len(to_json(request.schema))  # providers bill the schema as input

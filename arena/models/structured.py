@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from arena.core.calls import Completion, Request
 from arena.core.replies import Reply
 from arena.core.task import Task
-from arena.models.parsing import extract_json
+from arena.models.parsing import extract_json, without_reasoning
 
 MODE = instructor.Mode.JSON_SCHEMA
 ECHO_CHARS = 2000  # of an invalid reply, in the re-ask
@@ -74,5 +74,5 @@ def _describe(error: ValueError) -> str:
 def _reask(messages: list[dict[str, str]], content: str | None, fault: str) -> list[dict[str, str]]:
     from instructor.processing.response import handle_reask_kwargs
 
-    echo = (content or "").rpartition("</think>")[2].strip()[:ECHO_CHARS] or "(no reply)"
+    echo = without_reasoning(content)[:ECHO_CHARS] or "(no reply)"
     return handle_reask_kwargs({"messages": list(messages)}, MODE, _response(echo), ValueError(fault))["messages"]

@@ -1,55 +1,100 @@
-"""OpenAI's chat format, which every route speaks: the request, the response and the errors."""
+"""Read OpenAI's chat format, which every route speaks: the response and the errors."""
 
 import re
+import time
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
-from arena.core.usage import FREE, Usage
+from arena.core.usage import Usage
 from arena.models.prices import estimate_usage
-from arena.models.route import Outage
+from arena.models.route import Outage, RateLimited, Rejected
 
-_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long|exceeds the maximum number of tokens", re.I)
+# Providers share no error codes, so their wording decides.
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input) is too long|exceeds the maximum number of tokens"
+    r"|maximum (model|prompt) length",
+    re.I,
+)
+_POLICY = re.compile(r"content[ _]?(policy|filter|management)|usage polic|moderation|flagged|prohibited_content", re.I)
+# Not "exceeded your current quota", which Gemini says of a limit per minute too.
+_QUOTA = re.compile(r"insufficient[ _](quota|credits|balance)|credit balance|hard[ _]limit|usage limits|PerDay", re.I)
+_KEY = re.compile(r"API_KEY_INVALID|(invalid|incorrect)[ _](x-)?api[ _-]key|API key not valid", re.I)
+_MODEL = re.compile(
+    r"model_not_found|(invalid|unknown) model|not a valid model|model\b.{0,80}(does not exist|not found)", re.I
+)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 
 
-def chat_body(model: str, request: Request) -> dict[str, Any]:
-    schema = {"name": request.schema["title"], "schema": request.schema, "strict": True}
-    return {
-        "model": model,
-        "messages": request.messages,
-        "response_format": {"type": "json_schema", "json_schema": schema},
-        **request.sampling,
-    }
-
-
-def read_response(response: dict[str, Any], request: Request) -> Completion:
-    choice = (response.get("choices") or [{}])[0]
-    message = choice.get("message") or {}
-    content, finish = message.get("content"), choice.get("finish_reason")
-    usage = _read_usage(response.get("usage") or {}) or estimate_usage(request, content)
-    if message.get("refusal") or finish == "content_filter":
-        return Completion(message.get("refusal") or content, "refusal", usage)
+def read_response(response: Any, request: Request) -> Completion:
+    try:
+        choice = (response.get("choices") or [{}])[0]
+        message, finish = choice.get("message") or {}, choice.get("finish_reason")
+        content, usage = _text(message.get("content")), _read_usage(response.get("usage") or {})
+        refusal, reasoning = _text(message.get("refusal")), _text(message.get("reasoning_content"))
+    except (AttributeError, LookupError, TypeError):
+        raise Outage(f"the response is not a chat completion: {response}") from None
+    if not (usage or message):
+        raise Outage(f"the response is not a chat completion: {response}")
+    if not usage or (content and not usage.output_tokens):
+        guess = estimate_usage(request, (reasoning or "") + (content or ""))
+        usage = replace(usage, output_tokens=guess.output_tokens, estimated=True) if usage else guess
+    if refusal or finish == "content_filter":
+        return Completion(refusal or content, "refusal", usage)
     return Completion(content, "length" if finish == "length" else "stop", usage)
 
 
-def read_failure(model: str, status: int, text: str) -> Completion:
-    """Raise the error that an HTTP failure stands for. A prompt that is too long is a result, not an error."""
-    cause = f"HTTP {status}: {' '.join(text.split())[:300]}"
-    if status in (400, 413) and _OVERFLOW.search(text):
-        return Completion(cause, "context_overflow", FREE)
-    if status in (408, 409, 429) or status >= 500:
+def read_failure(status: int, text: str, retry_after: str | None = None) -> Completion:
+    """Raise what an HTTP failure stands for. A prompt that is too long or against policy is a result, not an error."""
+    cause = f"HTTP {status}: {' '.join(text.split())}"
+    if status == 402 or (status < 500 and _QUOTA.search(text)):
+        raise InputError(f"the quota is spent. Add credit or wait, then run the same command to resume. {cause}")
+    if status == 429 and "Request too large" not in text:  # for the limit per minute, so that no wait helps
+        raise RateLimited(cause, _seconds(retry_after, text))
+    if status == 503 and retry_after:
+        raise RateLimited(cause, _seconds(retry_after, text))
+    if status in (400, 413, 422, 500) and _OVERFLOW.search(text):
+        return Completion(cause, "context_overflow")
+    if status in (408, 409) or status >= 500:
         raise Outage(cause)
-    raise InputError(f"{model}: the request was refused: {cause}")
+    if status in (400, 403, 422, 451) and _POLICY.search(text):
+        return Completion(cause, "refusal")
+    if status in (401, 403) or _KEY.search(text):
+        raise InputError(f"the key was refused. Check it in the environment. {cause}")
+    if status in (404, 405) or status < 400 or _MODEL.search(text):
+        raise InputError(f"no such model at this address. Check its name and any base URL. {cause}")
+    raise Rejected(cause)
+
+
+def _text(content: Any) -> str | None:
+    if isinstance(content, list):  # parts, of which some may be reasoning
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    return None if content is None else content.encode(errors="replace").decode()  # JSON allows half a character
 
 
 def _read_usage(usage: dict[str, Any]) -> Usage | None:
-    if not usage.get("prompt_tokens"):  # litellm turns missing usage into zeros
+    if not (tokens_in := _count(usage, "prompt_tokens")):  # litellm turns missing usage into zeros
         return None
-    return Usage(
-        calls=1,
-        input_tokens=usage["prompt_tokens"],
-        output_tokens=usage.get("completion_tokens"),
-        cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
-        reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
-        cost_usd=None,
-    )
+    tokens_out = _count(usage, "completion_tokens") or 0
+    reasoning = _count(usage.get("completion_tokens_details"), "reasoning_tokens")
+    if reasoning and tokens_in + tokens_out + reasoning == usage.get("total_tokens"):
+        tokens_out += reasoning  # some servers count it beside the completion, not within it
+    return Usage(1, tokens_in, tokens_out, _count(usage.get("prompt_tokens_details"), "cached_tokens"), reasoning, None)
+
+
+def _count(counts: dict[str, Any] | None, name: str) -> int | None:
+    value = counts.get(name) if counts else None
+    return int(value) if isinstance(value, int | float) and 0 <= value < 1e9 else None
+
+
+def _seconds(retry_after: str | None, text: str) -> float | None:
+    """Retry-After holds seconds or a date. Gemini puts its delay in the body."""
+    if not retry_after and (delay := _RETRY_DELAY.search(text)):
+        retry_after = delay[1]
+    with suppress(ValueError, OverflowError):
+        date = parsedate_tz(retry_after or "")
+        return max(0.0, mktime_tz(date) - time.time() if date else float(retry_after or ""))
+    return None

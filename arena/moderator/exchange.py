@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
-from arena.store.journal import Journal
+from arena.store.journal import DiskError, Journal
 from arena.store.recording import Recording
 
 Buy = Callable[[], Awaitable[Completion]]
@@ -17,20 +17,30 @@ class NotRecorded(InputError):
 
 class Exchange:
     def __init__(
-        self, journal: Journal, recordings: Sequence[Recording | Journal] = (), *, replay: bool = False
+        self,
+        journal: Journal,
+        recordings: Sequence[Recording | Journal] = (),
+        *,
+        replay: bool = False,
+        on_disk_error: Callable[[DiskError], None] = lambda error: None,
     ) -> None:
+        """`on_disk_error` must stop further buying, and may make room for the calls that are paid for."""
         self.bought = 0
         self.reused = 0
         self._journal = journal
         self._recordings = recordings
         self._replay = replay
+        self._on_disk_error = on_disk_error
         self._in_flight: dict[tuple[str, int], asyncio.Task[Completion]] = {}
 
     async def fetch(self, key: str, attempt: int, request: Request, buy: Buy) -> Completion:
         if completion := self._journal.get(key, attempt):
             return completion
         for recording in self._recordings:
-            if completion := recording.get(key, attempt):
+            # No key holds the size of the context, which may have been raised since.
+            if (completion := recording.get(key, attempt)) and (
+                self._replay or completion.finish != "context_overflow"
+            ):
                 self._journal.put(key, attempt, request, completion, bought=False)
                 self.reused += 1
                 return completion
@@ -44,15 +54,22 @@ class Exchange:
     async def settle(self, patience: float | None) -> None:
         """Wait for the calls in flight, and abandon those that take longer than `patience` seconds."""
         if purchases := list(self._in_flight.values()):
-            await asyncio.wait(purchases, timeout=patience)
-            for purchase in purchases:
-                purchase.cancel()
-            await asyncio.gather(*purchases, return_exceptions=True)
+            try:
+                await asyncio.wait(purchases, timeout=patience)
+            finally:
+                for purchase in purchases:
+                    purchase.cancel()
+                await asyncio.gather(*purchases, return_exceptions=True)
 
     async def _purchase(self, key: str, attempt: int, request: Request, buy: Buy) -> Completion:
         try:
             completion = await buy()
-            self._journal.put(key, attempt, request, completion, bought=True)
+            try:
+                self._journal.put(key, attempt, request, completion, bought=True)
+            except DiskError as error:
+                self._on_disk_error(error)
+                self._journal.put(key, attempt, request, completion, bought=True)
+                raise
             self.bought += 1
             return completion
         finally:

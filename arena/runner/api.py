@@ -1,8 +1,10 @@
 """The Python counterpart of `arena run`."""
 
 import asyncio
+import signal
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, Unpack
@@ -38,6 +40,7 @@ class RunArguments(TypedDict, total=False):
     replay: StrPath
     rescore: StrPath
     same_model: bool
+    trust_base_url: bool
     max_cost: float
     max_tokens: int
     race: bool
@@ -75,6 +78,8 @@ def read_arguments(scenario: StrPath | Scenario, arguments: Mapping[str, Any]) -
         given["data"] = str(Path(given["data"]).expanduser().absolute())
     overrides = dict(given.pop("overrides", {}))
     overrides |= {key: given.pop(name) for name, key in _SCENARIO_KEYS.items() if name in given}
+    if "base_url" in overrides:
+        given["trust_base_url"] = True
     if not isinstance(scenario, Scenario):
         scenario = load_scenario(Path(scenario), overrides)
     elif overrides:
@@ -94,7 +99,18 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _in_thread(work)
-    return asyncio.run(work)
+    try:
+        return asyncio.run(_heeding_sigterm(work))
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+async def _heeding_sigterm(work: Coroutine[Any, Any, T]) -> T:
+    """End on SIGTERM, which CI systems and containers send, as on Ctrl-C."""
+    if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL and (task := asyncio.current_task()):
+        with suppress(RuntimeError):  # only the main thread hears signals, and not on Windows
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    return await work
 
 
 def _in_thread(work: Coroutine[Any, Any, T]) -> T:

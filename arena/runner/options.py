@@ -14,6 +14,7 @@ class Options(Spec):
     replay: Path | None = None  # take every call from this run
     rescore: Path | None = None  # take this run's answers, and only score them
     same_model: bool = False  # a changed base URL serves the same model
+    trust_base_url: bool = False  # the scenario's base URL may be sent a key from the environment
     max_cost: NonNegativeFloat | None = None  # dollars billed into the folder, across resumes
     max_tokens: NonNegativeInt | None = None
     race: bool = False

@@ -17,8 +17,8 @@ from arena.core.stops import StopRule
 from arena.core.task import Case
 from arena.models.client import CallSettings
 from arena.models.prices import Price
-from arena.models.route import Route
-from arena.models.routes import open_route
+from arena.models.route import Route, notify
+from arena.models.routes import open_route, sends_key
 from arena.moderator.prompts import WORDING
 from arena.runner.options import Options
 from arena.scenario.model import Scenario
@@ -45,6 +45,11 @@ class Plan:
     def check_ready(self) -> None:
         """Raise InputError if a model could not be called, or a dollar limit could not be kept."""
         for route in self.routes.values():
+            if route.base_url and not self.options.trust_base_url and sends_key(route):
+                raise InputError(
+                    f"the scenario's base_url would send your key for {route.name} to {_public(route.base_url)}. "
+                    "If you trust that address, pass --trust-base-url (in Python, trust_base_url=True)."
+                )
             route.check()
         for name, config in self.scenario.configs.items():
             budgeted = any(rule.max_cost for rule in find_all(StopRule, config))
@@ -64,7 +69,11 @@ def make_plan(scenario: Scenario, cases: list[Case], options: Options, available
     source = options.replay or options.reuse
     recording = Recording(RunFolder(locate(source))) if source else None
     names = scenario.models(scenario.scorers) if options.rescore else scenario.models()
-    routes = {} if options.replay else {name: open_route(name, scenario.base_url_of(name)) for name in names}
+    routes = {
+        name: open_route(name, scenario.base_url_of(name), scenario.contexts.get(name))
+        for name in names
+        if not options.replay
+    }
     endpoints = {name: digest(_public(url)) for name in routes if (url := scenario.base_url_of(name))}
 
     pins: dict[str, str] = {}
@@ -118,7 +127,12 @@ def _default_folder(name: str, fingerprint: str) -> Path:
     """The latest unfinished run of the same resolved scenario, or else a new folder."""
     home = Path("results", name)
     for path in sorted(home.glob("*"), reverse=True):
-        if (state := read_state(path)) and state.fingerprint == fingerprint and not state.finished:
+        try:
+            state = read_state(path)
+        except InputError:
+            notify(f"Passing over {path}, whose journal cannot be read.")
+            continue
+        if state and state.fingerprint == fingerprint and not state.finished:
             return path
     fresh = home / datetime.now().strftime("%Y%m%d-%H%M%S")
     return fresh.with_name(f"{fresh.name}-{os.urandom(2).hex()}") if fresh.exists() else fresh

@@ -1,33 +1,39 @@
 """The call journal: every attempt, committed on arrival, in SQLite."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from arena.core.calls import Completion, Request, digest
+from arena.core.errors import ArenaError, InputError
 from arena.core.usage import Usage
 
-_TABLES = """
-CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, text TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS calls (
-    key TEXT NOT NULL,
-    attempt INTEGER NOT NULL,
-    model TEXT NOT NULL,
-    bought INTEGER NOT NULL,
-    completion TEXT NOT NULL,
-    prefix TEXT NOT NULL,
-    schema TEXT NOT NULL,
-    request TEXT NOT NULL,
-    PRIMARY KEY (key, attempt)
-);
-"""
+_TABLES = {
+    "state": "name TEXT PRIMARY KEY, value TEXT NOT NULL",
+    "texts": "hash TEXT PRIMARY KEY, text TEXT NOT NULL",
+    "calls": "key TEXT NOT NULL, attempt INTEGER NOT NULL, model TEXT NOT NULL, bought INTEGER NOT NULL, "
+    "completion TEXT NOT NULL, prefix TEXT NOT NULL, schema TEXT NOT NULL, request TEXT NOT NULL, "
+    "PRIMARY KEY (key, attempt)",
+}
 COMPLETION = TypeAdapter(Completion)
+T = TypeVar("T")
+
+
+class DiskError(ArenaError):
+    """The run folder cannot be written. The run ends, and can be resumed."""
+
+    exit_code = 3
+
+    @classmethod
+    def at(cls, path: object, cause: object) -> "DiskError":
+        return cls(f"{path}: cannot be written ({cause}). Free some disk space, then run the same command to resume.")
 
 
 class Journal:
@@ -35,16 +41,26 @@ class Journal:
 
     def __init__(self, path: Path | None = None, *, writable: bool = True) -> None:
         """Without a path, the journal lives in memory."""
-        address = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'ro'}" if path else ":memory:"
-        self._db = sqlite3.connect(address, uri=True, isolation_level=None)
-        self._db.execute("PRAGMA trusted_schema = OFF")
+        self._path = path
         self._store = lru_cache(maxsize=256)(self._store_text)
-        if writable:
-            self._db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_TABLES}")
+        try:
+            self._db = sqlite3.connect(
+                _address(path, writable), uri=True, isolation_level=None, check_same_thread=False
+            )
+            self._db.executescript(f"PRAGMA trusted_schema = OFF; PRAGMA query_only = {not writable}")
+        except sqlite3.Error as error:
+            raise self._fault(error) from error
+        found = {name for (name,) in self._rows("SELECT type || ' ' || name FROM sqlite_master WHERE type != 'index'")}
+        if found and found != {f"table {name}" for name in _TABLES}:
+            self.close()
+            raise self._fault(ValueError("it holds other tables"))
+        if not found:  # new, or its run was killed before the first commit
+            self._create("main" if writable else "temp")
+        self._write("PRAGMA synchronous = NORMAL")
 
     def get(self, key: str, attempt: int) -> Completion | None:
-        row = self._db.execute("SELECT completion FROM calls WHERE key = ? AND attempt = ?", (key, attempt)).fetchone()
-        return COMPLETION.validate_json(row[0]) if row else None
+        rows = list(self._rows("SELECT completion FROM calls WHERE key = ? AND attempt = ?", (key, attempt)))
+        return self._read(COMPLETION, rows[0][0]) if rows else None
 
     def put(self, key: str, attempt: int, request: Request, completion: Completion, *, bought: bool) -> None:
         """Commit one attempt. `bought` is false for a call that was taken from another run."""
@@ -54,7 +70,7 @@ class Journal:
             else m
             for m in request.messages
         ]
-        self._db.execute(
+        self._write(
             "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 key,
@@ -70,36 +86,92 @@ class Journal:
 
     def attempts(self, key: str) -> list[tuple[Request, Completion]]:
         """What was asked and answered under one key, in order."""
-        rows = self._db.execute(
+        rows = self._rows(
             "SELECT model, p.text, s.text, request, completion FROM calls "
             "JOIN texts p ON p.hash = prefix JOIN texts s ON s.hash = schema WHERE key = ? ORDER BY attempt",
             (key,),
         )
-        return [(_request(*row[:4]), COMPLETION.validate_json(row[4])) for row in rows]
+        return [(_request(*row[:4]), self._read(COMPLETION, row[4])) for row in rows]
 
     def completions(self) -> Iterator[tuple[str, int, Completion]]:
         """Every attempt, sorted by key."""
-        for key, attempt, text in self._db.execute("SELECT key, attempt, completion FROM calls ORDER BY key, attempt"):
-            yield key, attempt, COMPLETION.validate_json(text)
+        for key, attempt, text in self._rows("SELECT key, attempt, completion FROM calls ORDER BY key, attempt"):
+            yield key, attempt, self._read(COMPLETION, text)
 
     def purchases(self) -> Iterator[tuple[str, Usage]]:
         """The model and usage of every attempt that was bought into this journal."""
-        for model, text in self._db.execute("SELECT model, completion FROM calls WHERE bought"):
-            yield model, COMPLETION.validate_json(text).usage
+        for model, text in self._rows("SELECT model, completion FROM calls WHERE bought"):
+            yield model, self._read(COMPLETION, text).usage
 
-    def recall(self, name: str) -> Any:
-        row = self._db.execute("SELECT value FROM state WHERE name = ?", (name,)).fetchone()
-        return from_json(row[0]) if row else None
+    def has(self, model: str) -> bool:
+        """Whether any call to this model is on record."""
+        return bool(list(self._rows("SELECT 1 FROM calls WHERE model = ? LIMIT 1", (model,))))
+
+    def recall(self, name: str, kind: type[T]) -> T | None:
+        rows = list(self._rows("SELECT value FROM state WHERE name = ?", (name,)))
+        return self._read(TypeAdapter(kind), rows[0][0]) if rows else None
 
     def remember(self, name: str, value: object) -> None:
-        self._db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (name, to_json(value).decode()))
+        self._write("INSERT OR REPLACE INTO state VALUES (?, ?)", (name, to_json(value).decode()))
+
+    def compact(self) -> None:
+        """Fold the write-ahead log into the file, so that its space can be used again."""
+        with suppress(sqlite3.Error):
+            self._db.execute("PRAGMA wal_checkpoint(RESTART)")
 
     def close(self) -> None:
         self._db.close()
 
+    def _create(self, where: str) -> None:
+        if where == "main":
+            # The switch to WAL is itself a write, whose rollback file a kill would leave behind.
+            self._write("PRAGMA journal_mode = MEMORY")
+            self._write("PRAGMA journal_mode = WAL")
+        tables = (f"CREATE TABLE {where}.{name} ({columns})" for name, columns in _TABLES.items())
+        for statement in ("PRAGMA query_only = OFF", "BEGIN", *tables, "COMMIT"):
+            self._write(statement)
+
     def _store_text(self, text: str) -> str:
-        self._db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (name := digest(text), text))
+        self._write("INSERT OR IGNORE INTO texts VALUES (?, ?)", (name := digest(text), text))
         return name
+
+    def _write(self, statement: str, values: tuple[object, ...] = ()) -> None:
+        try:
+            self._db.execute(statement, values)
+        except sqlite3.Error as error:
+            raise self._fault(error) from error
+
+    def _rows(self, query: str, values: tuple[object, ...] = ()) -> Iterator[Any]:
+        try:
+            yield from self._db.execute(query, values)
+        except sqlite3.Error as error:
+            raise self._fault(error) from error
+
+    def _read(self, kind: TypeAdapter[T], text: str) -> T:
+        try:
+            return kind.validate_json(text)
+        except ValueError:
+            raise self._fault(ValueError("a record cannot be read")) from None
+
+    def _fault(self, error: Exception) -> ArenaError:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return DiskError.at(self._path, error)
+        if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
+            return InputError(f"{self._path}: {error}. Check its permissions, and that no other program holds it.")
+        return InputError(f"{self._path}: is damaged, or is no journal of arena's ({error}). Use another run folder.")
+
+
+def _address(path: Path | None, writable: bool) -> str:
+    if path is None:
+        return ":memory:"
+    if writable:
+        mode = "rwc"
+    elif os.access(path.parent, os.W_OK) and os.access(path, os.W_OK):
+        mode = "rw"  # a reader makes WAL's side files too, and needs this mode to remove them
+    else:
+        mode = "ro" if Path(f"{path}-wal").exists() else "ro&immutable=1"
+    return f"{path.absolute().as_uri()}?mode={mode}"
 
 
 def _request(model: str, prefix: str, schema: str, stored: str) -> Request:

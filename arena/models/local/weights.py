@@ -1,19 +1,22 @@
 """Find, download and convert the weights that a `local:` name stands for."""
 
+import fnmatch
 import hashlib
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from arena.core.errors import InputError
+from arena.core.errors import InputError, unknown
 from arena.core.paths import replacing
+from arena.models.local import hub
+from arena.models.route import notify
 
 CONVERTED = "Q4_0"
+SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 
 class Weights:
@@ -42,10 +45,8 @@ class Weights:
         elif cached := sorted(self._cache().glob(f"*/{self._file or CONVERTED + '.gguf'}"), key=os.path.getmtime):
             self._revision = cached[-1].relative_to(self._cache()).parts[0]
         else:
-            from huggingface_hub import model_info
-
-            with self._hub_errors():
-                self._revision = str(model_info(self._repo).sha)
+            self._revision, files = hub.look_up(self.name, self._repo)
+            self._wanted(files)
         if not self._revision.isalnum():
             raise InputError(f"{self.name}: {self._revision!r} is not a revision")
         return f"{self.name}@{self._revision}{'' if self._file else ':' + CONVERTED}"
@@ -57,14 +58,10 @@ class Weights:
         folder = self._cache() / self._revision
         target = folder / (self._file or f"{CONVERTED}.gguf")
         if not target.exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / ".lock"):
-                if self._file:
-                    self._download([self._file], folder)
-                elif not target.exists():
-                    self._convert(target)
-        if not target.exists():
-            raise InputError(f"{self.name}: {self._repo} has no file named {self._file}")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with hub.interruptible(), FileLock(folder / ".lock"):
+                if not target.exists():  # another process may have held the lock
+                    self._make(target, folder / ".download")
         return target
 
     def _cache(self) -> Path:
@@ -72,31 +69,29 @@ class Weights:
             Path(os.environ.get("ARENA_CACHE") or user_cache_path("arena")) / "models" / self._repo.replace("/", "--")
         )
 
-    def _convert(self, target: Path) -> None:
-        from arena.models.local.convert import check_convertible, convert
+    def _wanted(self, files: list[str]) -> list[str]:
+        """Which of the repository's files hold the weights."""
+        ggufs = [file for file in files if file.endswith(".gguf")]
+        if self._file and self._file not in ggufs:
+            raise InputError(f"{self.name}: the repository has {unknown('GGUF file', self._file, ggufs)}")
+        if not (wanted := [self._file] if self._file else fnmatch.filter(files, "model*.safetensors")):
+            example = ggufs[0] if ggufs else "<file>.gguf"
+            raise InputError(f"{self.name}: has no safetensors weights. Name a GGUF file: {self.name}/{example}")
+        return wanted
 
-        check_convertible(self._download(["config.json", "tokenizer*.json"]), self.name)
-        checkpoint = self._download(["model*.safetensors"])
-        if not any(checkpoint.glob("model*.safetensors")):
-            raise InputError(f"{self.name}: has no safetensors weights. Name a GGUF file: {self.name}/<file>.gguf")
-        print(f"Converting {self._repo} to {target} (once).", file=sys.stderr)
-        with replacing(target) as scratch:
-            convert(checkpoint, scratch)
+    def _make(self, target: Path, downloads: Path) -> None:
+        _, files = hub.look_up(self.name, self._repo, self._revision)
+        download = partial(hub.download, self.name, self._repo, self._revision, downloads)
+        if self._file:
+            download(self._wanted(files))
+            (downloads / self._file).replace(target)
+        else:
+            from arena.models.local.convert import check_convertible, convert
 
-    def _download(self, patterns: list[str], folder: Path | None = None) -> Path:
-        from huggingface_hub import snapshot_download
-
-        with self._hub_errors():
-            wanted = {"revision": self._revision, "allow_patterns": patterns, "local_dir": folder}
-            files = snapshot_download(self._repo, dry_run=True, **wanted)  # type: ignore[call-overload]
-            if (size := sum(file.file_size for file in files if file.will_download)) > 1e7:
-                print(f"Downloading {size / 1e9:.2f} GB of {self._repo} (once).", file=sys.stderr)
-            return Path(snapshot_download(self._repo, **wanted))  # type: ignore[call-overload]
-
-    @contextmanager
-    def _hub_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # the hub client raises its own errors and those of its HTTP library
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            raise InputError(f"{self.name}: cannot download it. Check the name and the connection. {cause}") from error
+            download([file for file in files if file in SETTINGS], quietly=True)
+            check_convertible(downloads, self.name)
+            download(self._wanted(files))
+            notify(f"Converting {self._repo} to {target} (once).")
+            with replacing(target) as scratch:
+                convert(downloads, scratch)
+        shutil.rmtree(downloads)
