@@ -4,7 +4,9 @@ import asyncio
 import inspect
 import sysconfig
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
+from threading import Thread
 from traceback import extract_tb
 from typing import Any
 
@@ -38,7 +40,7 @@ async def call_own(name: str, function: Callable[[], Any], seconds: float) -> An
     """Call a plain or async function without holding up other trials. A bug ends the run; an outage, one trial."""
     try:
         async with asyncio.timeout(seconds) as deadline:
-            result = function() if inspect.iscoroutinefunction(function) else await asyncio.to_thread(function)
+            result = function() if inspect.iscoroutinefunction(function) else await _in_thread(function)
             return await result if inspect.isawaitable(result) else result
     except ArenaError:
         raise
@@ -46,3 +48,18 @@ async def call_own(name: str, function: Callable[[], Any], seconds: float) -> An
         if deadline.expired():
             raise TrialError(f"{name} took more than {seconds:g} seconds. Raise its `seconds` to wait.") from None
         raise (InputError if isinstance(error, _BUGS) else TrialError)(f"{name} failed: {located(error)}") from error
+
+
+def _in_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:
+    """Unlike with `asyncio.to_thread`, a call that never returns cannot keep the process from ending."""
+    outcome: Future[Any] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=work, daemon=True).start()
+    return asyncio.wrap_future(outcome)

@@ -1,6 +1,6 @@
 """A role: who an agent is, as data."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
@@ -13,8 +13,13 @@ class Notes(Spec):
     """What an agent knows from earlier work. No trial can change it, so cases stay independent."""
 
     file: str | None = Field(None, description="Relative to the scenario.")
-    text: str = Field(min_length=1)
+    text: str = Field("", description="By default the file's.")
     version: str = Field("", description="A hash of the text. State it to refuse any other text.")
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> dict[str, Any]:
+        """Tell editors that the file may stand alone."""
+        return {"anyOf": [{"type": "string"}, handler(schema)]}
 
     @model_validator(mode="after")
     def _stamp(self) -> Self:

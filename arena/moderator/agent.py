@@ -41,7 +41,7 @@ async def take_turn(moderator: "Moderator", role: Role, task: Task, speaker: str
     material = task.material if task.shows_material else ""  # what a protocol withholds, no tool may reach
     if not role.sees_material:
         task = task.without_material()
-    if role.notes:
+    if role.notes and role.notes.text:
         task = task.noting(NOTES.format(text=role.notes.text))
     earlier: tuple[Turn, ...] = ()
     if role.last_turns is not None or role.summarise:

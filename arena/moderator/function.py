@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import astuple, replace
+from dataclasses import asdict, replace
 from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
@@ -79,5 +79,5 @@ def _as_reported(usage: Usage) -> Usage:
     """Usage's fields default to zero, so beside a figure that was reported, a zero is one that was not."""
     if usage == FREE:
         return usage
-    *figures, estimated = astuple(usage)
-    return Usage(*(figure or None for figure in figures), estimated=estimated)  # type: ignore[misc]
+    figures: dict[str, Any] = {name: value or None for name, value in asdict(usage).items() if name != "estimated"}
+    return replace(usage, **figures)

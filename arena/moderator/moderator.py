@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from arena.core.calls import Completion, Request, call_key, digest
 from arena.core.decisions import best_so_far
-from arena.core.errors import ArenaError, InputError
+from arena.core.errors import ArenaError, InputError, TrialError
 from arena.core.own_code import located
 from arena.core.replies import Denied
 from arena.core.roles import Role
@@ -17,6 +17,7 @@ from arena.core.stops import StopRule, is_budget
 from arena.core.task import Task
 from arena.core.turns import Turn
 from arena.core.usage import FREE
+from arena.models.redaction import Redactor
 from arena.moderator.agent import take_turn
 from arena.moderator.exchange import Buy, NotRecorded
 from arena.moderator.floor import FLOOR, Floor
@@ -105,6 +106,8 @@ class Moderator:
             return key, await self.venue.exchange.fetch(key, 0, request, buy)
         except NotRecorded:
             raise NotRecorded(f"the reply of {request.model} ({FLOOR.get()}) was not recorded") from None
+        except (InputError, TrialError) as error:  # a user's code may have put a provider's key in its exception
+            raise type(error)(Redactor([]).error(str(error))) from error
 
     def key(self, request: Request) -> str:
         """The key of this lane's next such request."""

@@ -108,9 +108,10 @@ def _call_of(offered: tuple[Signature, ...]) -> type[ToolCall]:
     """The schema offers the granted tools alone. Any name is read, so that dispatch can deny it."""
     forms = []
     for name, _, form in offered:
-        fields: dict[str, Any] = {key: (field.annotation, field) for key, field in form.model_fields.items()}
-        forms.append(create_model(name, tool=(Literal[name], ...), **fields))
-    use = Annotated[dict[str, Any], BeforeValidator(_named, json_schema_input_type=reduce(or_, forms))]  # type: ignore[valid-type]
+        fields: dict[str, Any] = {"tool": (Literal[name], ...)}
+        fields |= {key: (field.annotation, field) for key, field in form.model_fields.items()}
+        forms.append(create_model(name, **fields))
+    use = Annotated[dict[str, Any], BeforeValidator(_named, json_schema_input_type=reduce(or_, forms))]
     return create_model("ToolCall", __base__=ToolCall, use=(use, Field(description="one of the above")))
 
 

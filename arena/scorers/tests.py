@@ -1,9 +1,13 @@
 """Score code by running tests on it."""
 
+import builtins
+import re
+from symtable import symtable
+
 from arena.core.task import Case
 from arena.moderator.moderator import Moderator
 from arena.scorers.base import Scorer, Submission
-from arena.tools.sandbox import Limits, run_python, unfenced
+from arena.tools.sandbox import Limits, parses, run_python, unfenced
 
 
 class Tests(Scorer, Limits, name="tests"):
@@ -12,14 +16,16 @@ class Tests(Scorer, Limits, name="tests"):
     kinds = ("code",)
     shorthand = "seconds"
 
-    def check(self, case: Case) -> None:
-        try:
-            compile(unfenced(str(case.gold)), "gold", "exec")
-        except SyntaxError as error:
-            raise ValueError(f"its gold must be tests in Python, but line {error.lineno} has: {error.msg}") from None
-
     async def score(self, submission: Submission, case: Case, moderator: Moderator) -> float:
-        if moderator.venue.rehearsal:
+        code = unfenced(str(submission.answer))
+        if moderator.venue.rehearsal or not parses(code) or _rigs_the_tests(code, case):
             return 0.0
-        result = await run_python(unfenced(str(submission.answer)), unfenced(str(case.gold)), self)
-        return float(result.ok)
+        return float((await run_python(code, str(case.gold), self)).ok)
+
+
+def _rigs_the_tests(code: str, case: Case) -> bool:
+    """Whether it replaces a built-in that the tests call, such as `abs`, though the task never names it."""
+    called = set(re.findall(r"(?<![\w.])(\w+)\(", str(case.gold))) & vars(builtins).keys()
+    guarded = called - set(re.findall(r"\w+", f"{case.question} {case.material}"))
+    symbols = symtable(code, "answer", "exec").get_symbols()
+    return any(it.get_name() in guarded and (it.is_assigned() or it.is_declared_global()) for it in symbols)

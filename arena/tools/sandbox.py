@@ -1,6 +1,5 @@
 """Run a model's Python in the Monty interpreter, which has no files, network, environment or processes."""
 
-import ast
 import asyncio
 import atexit
 import re
@@ -48,24 +47,24 @@ async def run_python(code: str, tests: str = "", limits: Limits | None = None) -
 def unfenced(text: str) -> str:
     """The Python in a text's Markdown fences, or the whole text if it is Python already or has none."""
     blocks = [dedent(code) for language, code in _FENCE.findall(text) if language.lower()[:2] in ("", "py")]
-    if not blocks or _parses(text):
+    if not blocks or parses(text):
         return text
-    return "\n".join([block for block in blocks if _parses(block)] or blocks)  # a sample of output is no code
+    return "\n".join([block for block in blocks if parses(block)] or blocks)  # a sample of output is no code
 
 
-def _parses(source: str) -> bool:
+def parses(source: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
+            compile(source, "answer", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
 
 
-def _run(pool: "Monty", code: str, tests: str, limits: Limits) -> Result:
-    from pydantic_monty import CollectString, ExternalModule, MontyError
+def _run(pool: "Monty", code: str, tests: str, limits: Limits, again: bool = True) -> Result:
+    from pydantic_monty import CollectString, ExternalModule, MontyCrashedError, MontyError
 
-    printed, value = CollectString(MEGABYTE), None
+    printed, value = CollectString(), None
     checkout = pool.checkout(
         limits={"max_feed_duration_secs": limits.seconds, "max_memory": limits.megabytes * MEGABYTE},
         # A fixed clock and seed, so that the same code always gives the same result.
@@ -80,6 +79,8 @@ def _run(pool: "Monty", code: str, tests: str, limits: Limits) -> Result:
                 value = session.feed_run(source, inputs={"__name__": name}, print_callback=printed)
         return Result(True, printed.output + ("" if value is None else repr(value)))
     except (MontyError, ValueError) as error:  # ValueError: text that is no Unicode, or a number too long to write
+        if again and isinstance(error, MontyCrashedError) and not error.timed_out:
+            return _run(pool, code, tests, limits, again=False)  # a signal such as Ctrl-C is not the code's fault
         return Result(False, printed.output + str(error))
 
 
