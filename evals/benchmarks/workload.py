@@ -1,0 +1,47 @@
+"""The workload that every harness runs: tasks of four calls (draft, critique, revision, verdict), 64 at a time."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from measure import ARENA
+
+CALLS = 4
+CONCURRENCY = 64
+CLAUSE = "The supplier shall deliver the goods to the buyer's premises within {} days of each order. "
+REMARK = "The delivery clause sets a deadline in days, and no other clause in the agreement overrides it."
+_FIELDS = {"answer": "yes", "confidence": 0.9, "reasoning": REMARK, "reasons": REMARK, "objections": [REMARK]}
+_FIELDS |= {"quotes": ["deliver the goods to the buyer's premises"], "score": 5, "decision": "revise"}
+REVIEW = {"protocol": "critique", "generator": "solver", "critic": "critic", "judge": "judge", "max_rounds": 1}
+
+
+def model(prompt: str, schema: dict[str, Any] | None) -> str:
+    """The critic always asks for a revision, so no task ends early."""
+    if not schema:
+        return REMARK
+    reply = {name: _FIELDS[name] for name in schema["properties"]}
+    if choices := schema["properties"].get("answer", {}).get("enum"):
+        reply["answer"] = choices[0]
+    return json.dumps(reply)
+
+
+def document(number: int, clauses: int = 19) -> str:
+    """By default, long enough to make a prompt of 2 kB."""
+    return f"Agreement {number}. " + "".join(CLAUSE.format(number % 90 + n) for n in range(clauses))
+
+
+def write_tasks(folder: Path, tasks: int, configs: dict[str, Any] | None = None) -> Path:
+    """A new folder with tasks.jsonl, which the peers read too, and arena's scenario.yaml."""
+    folder.mkdir()
+    with (folder / "tasks.jsonl").open("w") as file:
+        for n in range(tasks):
+            task = {"id": f"task-{n}", "question": "Is there a delivery deadline?", "material": document(n)}
+            print(json.dumps(task | {"choices": ["yes", "no"], "gold": "yes" if n % 4 else "no"}), file=file)
+    scenario = {"name": "workload", "model": "server:instant", "concurrency": CONCURRENCY}
+    scenario |= {"dataset": {"path": "tasks.jsonl"}, "answer": "choice", "configs": configs or {"review": REVIEW}}
+    (folder / "scenario.yaml").write_text(json.dumps(scenario))
+    return folder
+
+
+def arena_run(tasks: Path, url: str, out: Path, *flags: object) -> list[object]:
+    return [*ARENA, "run", tasks / "scenario.yaml", "--base-url", url, "--out", out, *flags]
