@@ -16,6 +16,7 @@ _WORD = re.compile(
 )
 _SAME = str.maketrans({"’": "'", "−": "-", "–": "-"} | dict.fromkeys(_INVISIBLE))
 _PREFIXED = re.compile(rf"{_LETTER}[-‐‑]")
+_IN_NUMBER = re.compile(rf"(?<=\d)(?:['’\u2009\u202f]\d{{3}}(?!\d)|[{_INVISIBLE}]\d)")
 
 
 def find_quote(quote: str, material: str) -> tuple[int, int] | None:
@@ -29,8 +30,9 @@ def find_quote(quote: str, material: str) -> tuple[int, int] | None:
     while at >= 0:
         first = lines.count("\n", 0, at)
         start, end = spans[first][0], spans[first + len(wanted) - 1][1]
-        # "exclusive licence" is no quote of "non-exclusive licence", nor is "5%" of "-5%".
-        if not _PREFIXED.fullmatch(material, max(start - 2, 0), start) and not lines.endswith("\n-", 0, at):
+        # "exclusive licence" is no quote of "non-exclusive licence", nor is "5%" of "-5%", nor "1" of "1'000".
+        prefixed = _PREFIXED.fullmatch(material, max(start - 2, 0), start) or lines.endswith("\n-", 0, at)
+        if not (prefixed or _IN_NUMBER.match(material, start - 1) or _IN_NUMBER.match(material, end)):
             return start, end
         at = lines.find(needle, at + 1)
     return None

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
@@ -21,8 +22,6 @@ from arena.models.redaction import Redactor
 from arena.models.route import Outage, RateLimited, Rejected, Route
 from arena.models.spending import Spending
 from arena.models.throttle import Throttle
-
-_ON_OUTAGE = retry_if_exception_type(Outage)
 
 
 class CallSettings(Spec):
@@ -54,16 +53,21 @@ class Client:
 
     async def create(self, request: Request, seed: int) -> Completion:
         health = self._health[request.model]
-        retrying = AsyncRetrying(
-            retry=_ON_OUTAGE,
-            stop=lambda state: not health.worth_retrying(state.attempt_number),
-            wait=BACKOFF,
-            sleep=self._sleep,
-            reraise=True,
-        )
+        attempt = partial(self._attempt, self._routes[request.model], request, seed)
         try:
             async with self._documents.queue(request):
-                return await retrying(self._attempt, self._routes[request.model], request, seed)
+                try:
+                    return await attempt()  # outside tenacity, whose bookkeeping few calls need
+                except Outage:
+                    if not health.worth_retrying(1):
+                        raise
+                return await AsyncRetrying(
+                    retry=retry_if_exception_type(Outage),
+                    stop=lambda state: not health.worth_retrying(1 + state.attempt_number),
+                    wait=BACKOFF,
+                    sleep=self._sleep,
+                    reraise=True,
+                )(attempt)
         except (Outage, Rejected) as failure:
             health.lost(str(failure))
             raise TrialError(self._explain(request, failure)) from None

@@ -5,7 +5,7 @@ from time import monotonic
 from tenacity import wait_exponential, wait_random
 
 LONGEST_BACKOFF = 4  # seconds
-BACKOFF = wait_exponential(multiplier=0.1, max=LONGEST_BACKOFF) + wait_random(0, 0.1)
+BACKOFF = wait_exponential(multiplier=0.25, max=LONGEST_BACKOFF) + wait_random(0, 0.1)
 MOST_LOST = 100
 
 

@@ -59,6 +59,8 @@ async def open_session(plan: Plan) -> AsyncIterator[Session]:
             raise
         finally:
             client.halt()
+            for recording in recordings:
+                recording.close()
             try:
                 await exchange.settle(patience)
             finally:

@@ -1,6 +1,7 @@
 """Recorded calls to replay or reuse: another run's journal, or a baseline's calls.jsonl."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -24,8 +25,11 @@ class Recording:
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
         self.manifest = folder.manifest
-        self._journal = Journal(folder.journal_file, writable=False) if folder.journal_file.is_file() else None
         self._calls = {} if self._journal else _read_calls(folder.calls_file)
+
+    @cached_property
+    def _journal(self) -> Journal | None:
+        return Journal(self.folder.journal_file, writable=False) if self.folder.journal_file.is_file() else None
 
     def get(self, key: str, attempt: int) -> Completion | None:
         return self._journal.get(key, attempt) if self._journal else self._calls.get((key, attempt))
@@ -37,8 +41,9 @@ class Recording:
         return [(*identity, self._calls[identity]) for identity in sorted(self._calls)]
 
     def close(self) -> None:
-        if self._journal:
-            self._journal.close()
+        """It opens again if it is read again."""
+        if journal := vars(self).pop("_journal", None):
+            journal.close()
 
 
 def write_calls(path: Path, completions: Iterable[tuple[str, int, Completion]]) -> None:
