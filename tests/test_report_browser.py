@@ -120,6 +120,15 @@ def test_text_from_cases_and_models_stays_text(play, server, visit):
     assert page.title() == "test · arena"
 
 
+def test_a_quote_is_marked_where_it_holds(play, server, visit):
+    server.reply = lambda call: call.fill(quotes=["exclusive licence"])
+    page = visit(
+        report(play(cases=make_cases(material="A non-exclusive licence, then an Exclusive Licence."))), "#case=c0"
+    )
+
+    expect(page.locator(".source mark")).to_have_text(["Exclusive Licence"])
+
+
 def test_the_page_downloads_the_same_csv_as_the_command(run, visit):
     page = visit(report(run, csv="trials.csv"))
 
@@ -139,6 +148,7 @@ def test_a_baseline_opens_and_says_what_it_lacks(run, visit, transcripts, notice
 
     expect(page.locator(".outcome")).to_contain_text(["answerB", "answerA"])
     expect(page.locator("#cases")).to_contain_text(notice)
+    expect(page.locator("#filters button", has_text="Fixed by debate")).to_have_count(int(transcripts))
     assert (page.locator(".turn").count(), page.locator(".prompt").count()) == (turns, 0)
 
 

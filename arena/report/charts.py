@@ -60,10 +60,10 @@ def differences(summary: Summary, pairs: Sequence[Comparison]) -> Markup | None:
     for row, (pair, difference, low, high) in enumerate(known):
         y = rows - row - 0.7
         for x, css in ((-margin, "margin"), (margin, "margin"), (0, "zero")):
-            _draw(chart, [(x, y - 0.22), (x, y + 0.22)], leather.Line(), css)
+            _draw(chart, [(x, y - 0.17), (x, y + 0.17)], leather.Line(), css)
         _draw(chart, [(low, y), (high, y)], leather.Line(), f"interval {pair.verdict}")
         _draw(chart, [(difference, y)], leather.Dots(radius=5), f"dot {pair.verdict}")
-        _draw(chart, [(ticks[0], y + 0.42, f"{short(pair.a)} − {short(pair.b)}", "")], Labels(1), "labels")
+        _draw(chart, [(ticks[0], y + 0.33, f"{short(pair.a)} − {short(pair.b)}", "")], Labels(1), "labels")
     unit = summary.scale == UNIT
     chart.set_x_scale(_Exact(min(ticks[0], -reach), max(ticks[-1], reach)))
     chart.add_x_axis(

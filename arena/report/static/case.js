@@ -50,8 +50,8 @@ async function showCase(row, wanted) {
   byId("case-id").textContent = printable(row.id);
   byId("case-body").replaceChildren(
     el(
-      "div.task",
-      row.question && el("p.question", row.question),
+      row.kind === "code" ? "div.task.code" : "div.task",
+      row.question ? el("p.question", row.question) : el("p.muted", "The question and source were not saved."),
       fields({ gold: row.gold, choices: choices.join("  |  "), tags: row.tags?.join(", ") }),
       source.node,
     ),

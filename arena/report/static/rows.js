@@ -28,8 +28,10 @@ const FILTERS = {
     [`Worse than in ${report.other}`]: (trial, row) => lead(trial, row) < 0,
     [`Better than in ${report.other}`]: (trial, row) => lead(trial, row) > 0,
   }),
-  "Fixed by debate": (trial) => trial.change === "fixed",
-  "Broken by debate": (trial) => trial.change === "broken",
+  ...(report.debated && {
+    "Fixed by debate": (trial) => trial.change === "fixed",
+    "Broken by debate": (trial) => trial.change === "broken",
+  }),
   Wrong: (trial) => graded && trial.score != null && trial.score < 1,
   Invalid: (trial) => trial.status === "invalid",
   Errors: (trial) => trial.status === "error",

@@ -39,6 +39,7 @@ async function attemptOf([, prefix, schema, request, completion], number, attemp
     [el("h5", "reply schema"), el("pre", await loadText(schema))],
     [el("h5", `reply as received (finish: ${completion.finish})`), el("pre", completion.content ?? "")],
     el("small", sampling.join(", ")),
+    Object.keys(completion.adapted ?? {}).length > 0 && [el("h5", "changed on sending"), fields(completion.adapted)],
   ];
 }
 
@@ -50,14 +51,14 @@ function promptOf(turn, attempts) {
 }
 
 function turnOf(turn, trial, reveal) {
-  const { calls, input_tokens, output_tokens } = turn.cost;
+  const { calls, input_tokens, output_tokens, estimated } = turn.cost;
   const tokens = input_tokens == null || output_tokens == null ? "unknown" : count(input_tokens + output_tokens);
   const about = [
     turn.id,
     turn.protocol && `by ${turn.protocol}`,
     turn.round > 0 && `round ${turn.round}`,
     turn.saw.length > 0 && `saw ${turn.saw.join(", ")}`,
-    calls !== 0 && `${tokens} tokens`,
+    calls !== 0 && `${estimated ? "about " : ""}${tokens} tokens`,
   ];
   const attempts = trial.attempts.filter(([key]) => key === turn.key);
   const inner = trial.turns.filter((other) => other.parent === turn.id);
