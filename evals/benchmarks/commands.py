@@ -1,18 +1,20 @@
 """Time each command as a whole process, on a small run and a large one, against a server that answers at once."""
 
 import argparse
+import json
 import sys
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, cycle, islice
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory
 
 from loopback import serve
 from measure import ARENA, ROOT, measure, table, typical
-from workload import REVIEW, arena_run, document, model, write_tasks
+from workload import REVIEW, arena_run, model, write_tasks
 
 BASELINE = "evals/baselines/contract_review"
+CONTRACTS = ROOT / "evals/datasets/contracts.jsonl"
 CONFIGS = {"single": {"protocol": "single", "agent": "solver"}, "vote": {"protocol": "vote", "agent": "solver"}}
 CONFIGS |= {"review": REVIEW}
 API = "import arena, sys; assert arena.run_scenario(sys.argv[1], base_url=sys.argv[2], out=sys.argv[3]).complete"
@@ -47,7 +49,9 @@ def sized(cases: int, folder: Path, url: str, out: Path) -> Commands:
     yield "baseline", size, [*ARENA, "baseline", run, out]
     yield "show", size, [*ARENA, "show", run, f"task-{cases - 1}"]
 
-    contract.write_text("\n\n".join(document(n, clauses=5) for n in range(cases)))
+    # A search must find passages for the checklist, or no call is made.
+    materials = (json.loads(line)["material"] for line in CONTRACTS.read_text("utf-8").splitlines())
+    contract.write_text("\n\n".join(islice(cycle(materials), cases)), "utf-8")
     ask = [*ARENA, "ask", "scenarios/contract_review.yaml", contract, "--model", "server:instant", "--base-url", url]
     yield "ask", f"a checklist on {contract.stat().st_size / 1000:,.0f} kB", [*ask, "--out", out]
     rows = cases * ROWS_PER_CASE

@@ -25,9 +25,9 @@ def model(prompt: str, schema: dict[str, Any] | None) -> str:
     return json.dumps(reply)
 
 
-def document(number: int, clauses: int = 19) -> str:
-    """By default, long enough to make a prompt of 2 kB."""
-    return f"Agreement {number}. " + "".join(CLAUSE.format(number % 90 + n) for n in range(clauses))
+def document(number: int) -> str:
+    """Long enough to make a prompt of 2 kB."""
+    return f"Agreement {number}. " + "".join(CLAUSE.format(number % 90 + n) for n in range(19))
 
 
 def write_tasks(folder: Path, tasks: int, configs: dict[str, Any] | None = None) -> Path:
