@@ -274,6 +274,12 @@ def test_a_refusal_or_null_content_is_no_answer(run, server, message, calls):
     assert result.billed == server.billed
 
 
+def test_a_paid_reply_in_parts_is_not_bought_again(run, server, model):
+    parts = [{"type": "thinking", "thinking": "{}"}, {"type": "text", "text": '{"answer": "A", "confidence": 1}'}]
+    answer_with(server, choices=[{"index": 0, "message": {"role": "assistant", "content": parts}}])
+    assert (run().statuses, len(server.calls)) == (["ok" if model == "server:test" else "error"], 1)
+
+
 @pytest.mark.parametrize("status", [200, 400, 401, 500])
 @pytest.mark.parametrize("given", ["environment", "address"])
 def test_an_echoed_key_is_neither_shown_nor_saved(run, server, monkeypatch, caplog, status, given):

@@ -44,7 +44,7 @@ class Client:
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._documents = FirstCallAlone()
         self._redact = Redactor(route.base_url for route in routes.values() if route.base_url)
-        self._health = {name: Health(settings.retries) for name in routes}
+        self._health = {name: Health(settings.retries, partial(self._explain, name)) for name in routes}
         limits = settings.concurrency, settings.requests_per_minute, settings.tokens_per_minute
         shared = {route.endpoint: Throttle(*limits) for route in routes.values()}
         self._throttles = {name: shared[route.endpoint] for name, route in routes.items()}
@@ -70,7 +70,7 @@ class Client:
                 )(attempt)
         except (Outage, Rejected) as failure:
             health.lost(str(failure))
-            raise TrialError(self._explain(request, failure)) from None
+            raise TrialError(self._explain(request.model, failure)) from None
 
     def halt(self, reason: ArenaError | None = None) -> None:
         """Start no further attempt. Calls that are waiting raise `reason`."""
@@ -139,7 +139,7 @@ class Client:
             health.failed(str(outage))
             raise
         except InputError as error:
-            self.halt(InputError(self._explain(request, error)))
+            self.halt(InputError(self._explain(request.model, error)))
             raise copy(self._reason) from None
         health.replied()
         return completion, monotonic() - started
@@ -148,10 +148,10 @@ class Client:
         if self._halted.is_set():
             raise copy(self._reason) from None
         if cause := self._health[request.model].down:
-            raise TrialError(self._explain(request, cause)) from None
+            raise TrialError(self._explain(request.model, cause)) from None
 
-    def _explain(self, request: Request, cause: object) -> str:
-        return f"{request.model}: {self._redact.error(str(cause).removeprefix(f'{request.model}: '))}"
+    def _explain(self, model: str, cause: object) -> str:
+        return f"{model}: {self._redact.error(str(cause).removeprefix(f'{model}: '))}"
 
     async def _sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):

@@ -1,20 +1,25 @@
 """Tell a model that is down from one that fails now and then, or on one prompt."""
 
+from collections.abc import Callable
 from time import monotonic
 
 from tenacity import wait_exponential, wait_random
 
+from arena.models.route import notify
+
 LONGEST_BACKOFF = 4  # seconds
 BACKOFF = wait_exponential(multiplier=0.25, max=LONGEST_BACKOFF) + wait_random(0, 0.1)
 MOST_LOST = 100
+NOTICED = 6  # failures in a row, after which the user is told why nothing moves
 
 
 class Health:
     """What has gone wrong since a model last replied."""
 
-    def __init__(self, retries: int) -> None:
+    def __init__(self, retries: int, describe: Callable[[str], str]) -> None:
         self.down: str | None = None  # why no more calls are tried
         self._retries = retries
+        self._describe = describe
         self.replied()
 
     def replied(self) -> None:
@@ -24,6 +29,8 @@ class Health:
     def failed(self, cause: str) -> None:
         """One attempt met an outage. Attempts that each hang until their deadline are few, so time counts too."""
         self._failures += 1
+        if self._failures == NOTICED:
+            notify(f"Retrying {self._describe(cause)}")
         self._since = self._since or monotonic()
         if self._failures > self._retries and monotonic() - self._since > LONGEST_BACKOFF * max(self._retries + 1, 10):
             self.down = cause

@@ -2,9 +2,12 @@
 
 import logging
 import os
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+
+from pydantic import ValidationError
 
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
@@ -12,7 +15,7 @@ from arena.models.adapting import Adapter, Body
 from arena.models.prefix_cache import is_claude, mark_prefix
 from arena.models.prices import Price
 from arena.models.redaction import split_login
-from arena.models.route import Outage, Route
+from arena.models.route import Outage, Rejected, Route
 from arena.models.wire import read_failure, read_response
 
 # Left alone, litellm fetches prices, headers and tokenizers from other hosts, and loads keys from any .env file.
@@ -26,6 +29,7 @@ litellm.suppress_debug_info = True
 litellm.drop_params = litellm.modify_params = False  # the adapter makes such changes, and records them
 litellm.disable_token_counter = True  # or it passes off its own count as the provider's
 logging.getLogger("LiteLLM").disabled = True  # it logs error bodies, which may echo a key
+warnings.filterwarnings("ignore", "Pydantic serializer warnings")  # these quote the reply
 
 NO_TIMEOUT = 1e6  # the client holds the deadline
 
@@ -42,7 +46,7 @@ class Hosted(Route):
         provider, _, model = name.partition("/")
         if provider in ("ollama", "ollama_chat"):
             self._arguments |= _for_ollama(model, context)
-        elif provider not in litellm.provider_list and name not in litellm.model_cost:
+        elif not (model and provider in litellm.provider_list) and name not in litellm.model_cost:
             raise InputError(
                 f"no model named {name!r}. Write <provider>/<model> (such as openai/gpt-4o-mini), "
                 "server:<name>, local:<hub repo> or mock."
@@ -70,7 +74,7 @@ class Hosted(Route):
             response = await litellm.acompletion(**self._arguments, **body | {"messages": messages})
         except Exception as error:  # a garbled response raises whatever the provider's parser met
             return _read_error(error)
-        completion = read_response(response.model_dump(warnings=False), request)
+        completion = read_response(response.model_dump(), request)
         # litellm's figure knows of cache writes and price tiers.
         if self.price and not completion.usage.estimated and (cost := response._hidden_params.get("response_cost")):
             return replace(completion, usage=replace(completion.usage, cost_usd=cost))
@@ -79,16 +83,17 @@ class Hosted(Route):
 
 def _read_error(error: Exception) -> Completion:
     """Go by the HTTP response where there was one: litellm guesses its own status from words in the body."""
-    cause: BaseException | None = error
-    while cause:
-        if type(cause).__name__ == "HTTPStatusError":  # of either of the HTTP libraries that litellm uses
-            response = cause.response  # type: ignore[attr-defined]
-            return read_failure(response.status_code, response.text, response.headers.get("retry-after"))
-        cause = cause.__cause__ or cause.__context__
-    text = str(error).partition("Traceback (most")[0]
-    if isinstance(error, litellm.UnsupportedParamsError | litellm.AuthenticationError):  # raised before sending
-        return read_failure(error.status_code, text)
-    raise Outage(text) from None
+    cause: Any = error
+    while type(cause).__name__ != "HTTPStatusError":  # of either of the HTTP libraries that litellm uses
+        if not (deeper := cause.__cause__ or cause.__context__):
+            text = str(error).partition("Traceback (most")[0]
+            if isinstance(error, litellm.UnsupportedParamsError | litellm.AuthenticationError):  # before sending
+                return read_failure(error.status_code, text)
+            if isinstance(cause, ValidationError):  # a reply came and was paid for, and the next would be like it
+                raise Rejected(f"litellm cannot read the reply, though server:<name> may. {cause}") from None
+            raise Outage(text if str(cause) in text else f"{text} {cause}") from None
+        cause = deeper
+    return read_failure(cause.response.status_code, cause.response.text, cause.response.headers.get("retry-after"))
 
 
 def _for_ollama(model: str, context: int | None) -> dict[str, Any]:

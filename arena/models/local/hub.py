@@ -59,7 +59,7 @@ def _part_of(bar: tqdm) -> Any:
             super().__init__(disable=True)
 
         def update(self, n: float | None = 1) -> None:
-            bar.update(n)
+            bar.update(n or 0)
 
         def update_transfer(self, *_: object, **__: object) -> None:
             """Without these two, a download through Xet opens a second bar and counts each byte twice."""
