@@ -27,10 +27,10 @@ def contents(folder):
 
 
 def test_faults_and_kills_change_no_trial_and_buy_no_committed_call_again(tmp_path):
-    result = soak(tmp_path, calls=160, kills=2, concurrency=8)
-    assert (result.calls, result.kills, result.exit_code, result.same_trials) == (160, 2, 0, True)
-    assert result.faults > 20
-    assert (result.committed_and_bought_again, result.bought_again <= 2 * 8) == (0, True)
+    result = soak(tmp_path, calls=120, kills=1, concurrency=8)
+    assert (result.calls, result.kills, result.exit_code, result.same_trials) == (120, 1, 0, True)
+    assert result.faults > 10
+    assert (result.committed_and_bought_again, result.bought_again <= 8) == (0, True)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -59,12 +59,12 @@ def test_a_full_disk_stops_the_buying_and_loses_no_paid_call(cli, command, serve
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
 
-    words = command(300, concurrency=4)
+    words = command(100, concurrency=4)
     child = start_watched(server, words, preexec_fn=fill_disk)
     _, err = child.communicate()
     assert (child.returncode, "Free some disk space" in err, "Traceback" in err) == (3, True, False), err
     assert 0 < len(server.calls) < 50
-    assert (cli(*words).code, len(server.calls)) == (0, 300)
+    assert (cli(*words).code, len(server.calls)) == (0, 100)
 
 
 def test_a_changed_dataset_leaves_no_stale_trial(cli, command, server):

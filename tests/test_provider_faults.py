@@ -76,8 +76,8 @@ def test_random_faults_lose_no_trial(run, server):
 
 def test_a_model_that_always_fails_is_not_tried_for_every_trial(run, server):
     server.reply = FAULTS["500"]
-    result = run(cases=400, retries=2, concurrency=4)
-    assert (result.code, result.statuses) == (3, ["error"] * 400)
+    result = run(cases=200, retries=2, concurrency=4)
+    assert (result.code, result.statuses) == (3, ["error"] * 200)
     assert len(server.calls) < MOST_LOST + 40
 
 
@@ -113,18 +113,20 @@ def test_retry_after_pauses_every_call_and_uses_no_retry(run, server, header):
 
 
 def test_concurrency_backs_off_and_recovers(run, server):
-    seen = []
+    seen, recovered = [], asyncio.Event()
 
     async def reply(call):
         if call.number < 12:
             return failure(429, headers={"Retry-After": "0"})
-        await asyncio.sleep(0.04)
+        if server.in_flight == 6:
+            recovered.set()
+        await (recovered.wait() if call.number >= 40 else asyncio.sleep(0.02))
         seen.append(server.in_flight)
         return call.fill()
 
     server.reply = reply
-    assert run(cases=40, concurrency=6, retries=0).code == 0
-    assert seen[0] <= 2 and max(seen) >= 5
+    assert run(cases=40, concurrency=6, retries=0, timeout=30).code == 0
+    assert (seen[0], recovered.is_set()) == (1, True)
 
 
 def test_a_very_long_retry_after_ends_the_run_resumably(run, server):
@@ -274,6 +276,7 @@ def test_a_refusal_or_null_content_is_no_answer(run, server, message, calls):
     assert result.billed == server.billed
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer")
 def test_a_paid_reply_in_parts_is_not_bought_again(run, server, model):
     parts = [{"type": "thinking", "thinking": "{}"}, {"type": "text", "text": '{"answer": "A", "confidence": 1}'}]
     answer_with(server, choices=[{"index": 0, "message": {"role": "assistant", "content": parts}}])

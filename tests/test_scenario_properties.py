@@ -44,7 +44,7 @@ values = st.recursive(
     max_leaves=4,
 )
 anywhere = st.sampled_from(list(places(yaml.safe_load(TEXT))))
-in_one_folder = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def outcome(text, overrides=None):

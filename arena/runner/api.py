@@ -44,6 +44,7 @@ class RunArguments(TypedDict, total=False):
     max_cost: float
     max_tokens: int
     race: bool
+    ray: str
     confirm: Callable[[str], bool]
     progress: bool
 

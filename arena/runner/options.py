@@ -18,5 +18,6 @@ class Options(Spec):
     max_cost: NonNegativeFloat | None = None  # dollars billed into the folder, across resumes
     max_tokens: NonNegativeInt | None = None
     race: bool = False
+    ray: str | None = None  # the address of a Ray cluster to spread the trials over
     confirm: Callable[[str], bool] | None = None  # asked before a large run on a hosted model
     progress: bool = True

@@ -19,6 +19,7 @@ from arena.models.client import CallSettings
 from arena.models.prices import Price
 from arena.models.route import Route, notify
 from arena.models.routes import open_route, sends_key
+from arena.moderator.person import check_people
 from arena.moderator.prompts import WORDING
 from arena.runner.options import Options
 from arena.scenario.model import Scenario
@@ -44,6 +45,9 @@ class Plan:
 
     def check_ready(self) -> None:
         """Raise InputError if a model could not be called, or a dollar limit could not be kept."""
+        if not self.options.replay:
+            held = [] if self.options.rescore else [self.scenario.configs[name] for name in self.scenario.selected]
+            check_people([held, self.scenario.scorers])
         for route in self.routes.values():
             if route.base_url and not self.options.trust_base_url and sends_key(route):
                 raise InputError(

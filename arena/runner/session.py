@@ -13,11 +13,12 @@ from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
-from arena.core.usage import total
+from arena.core.usage import Usage, total
 from arena.models.client import Client
 from arena.models.prices import charged
 from arena.models.spending import Spending
 from arena.moderator.exchange import Exchange
+from arena.moderator.function import is_function
 from arena.moderator.venue import Venue
 from arena.runner.plan import Plan
 from arena.store.folder import RunFolder
@@ -35,6 +36,12 @@ class Session:
     journal: Journal
     spending: Spending
 
+    @property
+    def billed(self) -> Usage:
+        """With what users' functions spent, which is outside the caps."""
+        outside = (usage for model, usage in self.journal.purchases() if is_function(model))
+        return self.spending.billed + total(outside)
+
 
 @asynccontextmanager
 async def open_session(plan: Plan) -> AsyncIterator[Session]:
@@ -47,7 +54,8 @@ async def open_session(plan: Plan) -> AsyncIterator[Session]:
             journal.compact()
 
         write_state(journal, plan.state)
-        billed = total(charged(usage, scenario.prices.get(model)) for model, usage in journal.purchases())
+        own = ((model, usage) for model, usage in journal.purchases() if not is_function(model))
+        billed = total(charged(usage, scenario.prices.get(model)) for model, usage in own)
         client = Client(plan.routes, scenario, Spending(billed, options.max_cost, options.max_tokens))
         recordings = [plan.recording] if plan.recording else []
         exchange = Exchange(journal, recordings, replay=bool(options.replay), on_disk_error=rescue)
