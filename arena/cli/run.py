@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repeats", type=int, metavar="N")
     parser.add_argument("--dry-run", action="store_true", help="estimate calls, tokens and dollars, and buy nothing")
     parser.add_argument("--race", action="store_true", help="drop losing configs, and stop once the winner is clear")
+    parser.add_argument("--ray", metavar="ADDRESS", help="spread the trials over a running Ray cluster")
     add_model_flags(parser)
     recorded = parser.add_argument_group("recorded runs")
     recorded.add_argument("--reuse", metavar="RUN", help="take RUN's calls where they are unchanged, and buy the rest")
@@ -36,7 +37,7 @@ def main(args: argparse.Namespace) -> int:
     from arena.runner.estimate import estimate
     from arena.runner.run import execute
 
-    names = ("data", "configs", "limit", "repeats", "race", "reuse", "replay", "rescore")
+    names = ("data", "configs", "limit", "repeats", "race", "ray", "reuse", "replay", "rescore")
     plan = plan_scenario(args.scenario, **model_arguments(args), **{name: getattr(args, name) for name in names})
     if args.dry_run:
         _print_estimate(plan, wait_for(estimate(plan)))
@@ -76,7 +77,7 @@ def _next_steps(args: argparse.Namespace, plan: "Plan", run: "Run") -> list[str]
         if small or manifest.simulated:
             lines.append(f"  A hosted model:  {shlex.join([*again, '--limit', '0', '--model', 'openai/gpt-4o-mini'])}")
     lines.append(f"Read a debate: {shlex.join(['arena', 'show', path, plan.cases[0].id])}")
-    return [*lines, f"Run folder: {path}"]
+    return [*lines, f"Report: {run.folder.report_file}", f"Run folder: {path}"]
 
 
 def _print_estimate(plan: "Plan", estimate: "Estimate") -> None:

@@ -18,11 +18,11 @@ class Contest:
     def __init__(self, plan: Plan, venue: Venue, on_trial: Callable[[Trial], None]) -> None:
         self.configs = dict(plan.scenario.configs)
         self.matches: dict[str, Match] = {}
+        self.unsized: dict[str, TrialError] = {}
         self.race: Race | None = None
         self._plan = plan
         self._venue = venue
         self._on_trial = on_trial
-        self._unsized: dict[str, TrialError] = {}
 
     async def size_votes(self) -> None:
         scenario = self._plan.scenario
@@ -31,10 +31,13 @@ class Contest:
                 try:
                     samples = await size_vote(self._plan, self._venue, name)
                 except TrialError as error:
-                    self._unsized[name] = error
+                    self.unsized[name] = error
                 else:
-                    self.configs[name] = self.configs[name].model_copy(update={"samples": samples})
-                    self.matches[name] = Match(target=scenario.matches[name], samples=samples)
+                    self.resize(name, Match(target=scenario.matches[name], samples=samples))
+
+    def resize(self, name: str, match: Match) -> None:
+        self.configs[name] = self.configs[name].model_copy(update={"samples": match.samples})
+        self.matches[name] = match
 
     async def hold(
         self, cases: Sequence[Case], names: Sequence[str], watch: Callable[[Trial], None] = lambda trial: None
@@ -47,8 +50,8 @@ class Contest:
 
         async def run(cell: tuple[Case, int, str]) -> None:
             case, repeat, name = cell
-            if name in self._unsized:
-                trial = unfinished(name, case, repeat, self._unsized[name])
+            if name in self.unsized:
+                trial = unfinished(name, case, repeat, self.unsized[name])
             else:
                 trial = await solve(self._venue, name, self.configs[name], case, repeat)
             self._on_trial(await score(self._venue, trial, case, scenario.scorers))

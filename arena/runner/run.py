@@ -9,6 +9,8 @@ from arena.core.paths import locate, write_text
 from arena.core.trial import Trial
 from arena.data.dataset import select
 from arena.moderator.exchange import NotRecorded
+from arena.report.page import write_report
+from arena.runner.cluster.connection import check_cluster, open_cluster
 from arena.runner.contest import Contest
 from arena.runner.estimate import confirm_large_run
 from arena.runner.options import Options
@@ -48,9 +50,11 @@ def plan_run(scenario: Scenario, options: Options) -> Plan:
 async def execute(plan: Plan) -> Run:
     """Resuming is no special case: every trial runs from the top, and finds its calls in the journal."""
     scenario, options, folder = plan.scenario, plan.options, plan.folder
+    check_cluster(plan)
     plan.check_ready()
     await confirm_large_run(plan)
-    async with open_session(plan) as session:
+    # The cluster outlasts the session, which waits for the workers' calls in flight.
+    async with open_cluster(plan) as (plan, make_contest), open_session(plan) as session:
         # An earlier result in this folder stays whole until there is a new one to take its place.
         if not folder.trials_file.exists():
             folder.write_scenario(resolved(scenario, plan.manifest))
@@ -62,15 +66,16 @@ async def execute(plan: Plan) -> Run:
                     spool.add(trial)
                     bar.update()
 
-                contest = Contest(plan, session.venue, keep)
+                contest = make_contest(plan, session.venue, keep)
                 await _hold(plan, contest)
             for stale in (folder.trials_file, folder.summary_file, folder.report_file):
                 stale.unlink(missing_ok=True)
             folder.write_scenario(_as_run(plan, contest))
             folder.write_cases(plan.cases)
             folder.write_trials(spool.rows())
-        summary = summarise_run(folder, session.spending.billed)
+        summary = summarise_run(folder, session.billed)
         write_text(folder.summary_file, summary.model_dump_json(indent=1) + "\n")
+        write_report(folder, summary)
         write_state(session.journal, plan.state.model_copy(update={"finished": not spool.errors}))
         return Run(folder, summary, not spool.errors, session.venue.exchange.bought, session.venue.exchange.reused)
 
