@@ -60,9 +60,11 @@ class ScriptedModel:
                 noise = (Random(f"{self.seed} {number}").gauss() + rng.gauss()) / 2**0.5
                 reply["answer"] = gold if noise < NormalDist().inv_cdf(accuracy) else gold + rng.choice(MISTAKES)
             reply["confidence"] = round(rng.uniform(0.65, 1), 2)
-        if schema["title"] == "Review":
+        if "objections" in reply:
             approved = rng.random() < APPROVES[not shown or shown[-1] == gold]
             reply |= {"decision": "approve", "score": 8} if approved else {"decision": "revise", "score": 4}
+            if shown and "correct_answer" in reply:  # another answer would overrule the decision
+                reply["correct_answer"] = shown[-1]
         for subtask in reply.get("subtasks", ()):
             subtask["after"] = None
         # Real replies differ in wording. Equal ones would share calls and prefixes that real ones do not.

@@ -10,7 +10,7 @@ CALLS = 4
 CONCURRENCY = 64
 CLAUSE = "The supplier shall deliver the goods to the buyer's premises within {} days of each order. "
 REMARK = "The delivery clause sets a deadline in days, and no other clause in the agreement overrides it."
-_FIELDS = {"answer": "yes", "confidence": 0.9, "reasoning": REMARK, "reasons": REMARK, "objections": [REMARK]}
+_FIELDS = {"confidence": 0.9, "reasoning": REMARK, "reasons": REMARK, "objections": [REMARK]}
 _FIELDS |= {"quotes": ["deliver the goods to the buyer's premises"], "score": 5, "decision": "revise"}
 REVIEW = {"protocol": "critique", "generator": "solver", "critic": "critic", "judge": "judge", "max_rounds": 1}
 
@@ -19,10 +19,8 @@ def model(prompt: str, schema: dict[str, Any] | None) -> str:
     """The critic always asks for a revision, so no task ends early."""
     if not schema:
         return REMARK
-    reply = {name: _FIELDS[name] for name in schema["properties"]}
-    if choices := schema["properties"].get("answer", {}).get("enum"):
-        reply["answer"] = choices[0]
-    return json.dumps(reply)
+    fields = schema["properties"].items()
+    return json.dumps({n: f.get("enum", ["yes"])[0] if n.endswith("answer") else _FIELDS[n] for n, f in fields})
 
 
 def document(number: int) -> str:
