@@ -19,6 +19,12 @@ LOOPBACK_ONLY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or Ray finds its address with a socket towards a public DNS server
     "RAY_AUTH_MODE": "disabled",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a stray call could start a cluster with Ray's defaults
+}
+FRUGAL = {
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
+    "RAY_enable_metrics_collection": "0",
 }
 HEAD = """
 import sys
@@ -61,7 +67,7 @@ CONFIGS = {
 def cluster():
     # A short path, since it holds Unix sockets.
     with pytest.MonkeyPatch.context() as patch, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        for name, value in LOOPBACK_ONLY.items():
+        for name, value in (LOOPBACK_ONLY | FRUGAL).items():
             patch.setenv(name, value)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-c", HEAD, folder], cwd=folder, **pipes) as head:

@@ -30,6 +30,7 @@ RAY_SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would send the whole working folder
     "RAY_gcs_server_port_wait_time_s": "1",  # one attempt to connect, not twenty
+    "RAY_py_gcs_connect_timeout_s": "5",
 }
 
 
