@@ -13,7 +13,7 @@ from arena.analysis.results import ConfigResults, Outcome, Results
 from arena.analysis.sources import compare
 from arena.analysis.summary import summarise
 from arena.report import charts
-from arena.report.page import report, write_report
+from arena.report.page import make_report, write_report
 from tests.conftest import make_cases
 
 SINGLE = {"protocol": "single", "agent": "solver"}
@@ -50,7 +50,7 @@ def test_the_recommendation_comes_first_and_figures_are_the_runs(run):
 
 
 def test_an_unknown_price_is_not_shown_as_zero(run):
-    text = visible(report(run))
+    text = visible(make_report(run))
 
     assert "price unknown" in text
     assert "$" not in text
@@ -67,19 +67,19 @@ def test_a_run_with_no_score_at_all_has_a_report(play):
     Path("failing_scorer.py").write_text("def score(answer, case):\n    raise OSError\n")
     run = play({"single": SINGLE, "vote": VOTE}, scorers=[{"function": "failing_scorer.py:score"}])
 
-    text = visible(report(run))
+    text = visible(make_report(run))
     assert "single unknown unknown unknown" in text
     assert "0.0%" not in text.partition("Quality against cost")[2]
 
 
 def test_the_same_run_gives_the_same_page(run):
-    assert report(run, out="a.html").read_bytes() == report(run, out="b.html").read_bytes()
+    assert make_report(run, out="a.html").read_bytes() == make_report(run, out="b.html").read_bytes()
 
 
 def test_material_is_stored_once(play):
     material = Random(0).randbytes(40_000).hex(" ", 4)
-    short = report(play(VOTE, make_cases(4, material="Short."))).stat().st_size
-    long = report(play(VOTE, make_cases(4, material=material))).stat().st_size
+    short = make_report(play(VOTE, make_cases(4, material="Short."))).stat().st_size
+    long = make_report(play(VOTE, make_cases(4, material=material))).stat().st_size
 
     assert 40_000 < long - short < 2 * 40_000
 
@@ -108,7 +108,7 @@ def test_the_csv_is_a_scores_table_of_the_same_results(run, cli):
 def test_text_in_the_csv_stays_text(play, server, answer, cell):
     server.reply = lambda call: call.fill(answer=answer)
 
-    report(play(cases=[{"id": "+1", "question": "Which?", "gold": "=A1"}], answer="text"), csv="trials.csv")
+    make_report(play(cases=[{"id": "+1", "question": "Which?", "gold": "=A1"}], answer="text"), csv="trials.csv")
 
     (row,) = rows_of("trials.csv")
     assert (row["case"], row["answer"], row["gold"]) == ("'+1", cell, "'=A1")
@@ -117,7 +117,7 @@ def test_text_in_the_csv_stays_text(play, server, answer, cell):
 def test_two_runs_set_each_config_against_itself(run, play, server, cli):
     server.reply = lambda call: call.fill(answer="C")
     new = play({"single": SINGLE}, make_cases(4, tags=["notice"]), {"out": "new"})
-    own = report(new).read_bytes()
+    own = make_report(new).read_bytes()
 
     result = cli("report", "new", run.folder.path)
 

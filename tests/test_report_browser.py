@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from arena.analysis.baseline import save_baseline
 from arena.report import pack
-from arena.report.page import report
+from arena.report.page import make_report
 from tests.conftest import make_cases
 
 CONFIGS = {
@@ -65,7 +65,7 @@ def listed(page):
 
 
 def test_cases_are_filtered_and_searched(run, visit):
-    page = visit(report(run))
+    page = visit(make_report(run))
 
     for name, cases in {
         "Configs disagree 2": ["c1", "c2"],
@@ -84,7 +84,7 @@ def test_cases_are_filtered_and_searched(run, visit):
 
 def test_a_transcript_opens_by_keyboard_with_its_quotes_and_exact_prompt(run, server, visit, monkeypatch):
     monkeypatch.setattr(pack, "CHUNK_BYTES", 500)
-    page = visit(report(run))
+    page = visit(make_report(run))
 
     page.fill("#search", "c1")
     page.locator("#rows a").press("Enter")
@@ -106,7 +106,7 @@ def test_text_from_cases_and_models_stays_text(play, server, visit):
     server.reply = lambda call: call.fill(answer=HOSTILE, reasoning=HOSTILE, quotes=["提前三十日"])
     case = {"id": "<b>&#", "question": f"何时解除？{HOSTILE}", "material": f"😀𠀀甲方应提前三十日通知。{HOSTILE}"}
     run = play(cases=[case | {"gold": HOSTILE, "tags": ["<img src=x>"]}], answer="text")
-    page = visit(report(run))
+    page = visit(make_report(run))
 
     page.fill("#search", "解除")
     page.click("#rows a")
@@ -123,14 +123,14 @@ def test_text_from_cases_and_models_stays_text(play, server, visit):
 def test_a_quote_is_marked_where_it_holds(play, server, visit):
     server.reply = lambda call: call.fill(quotes=["exclusive licence"])
     page = visit(
-        report(play(cases=make_cases(material="A non-exclusive licence, then an Exclusive Licence."))), "#case=c0"
+        make_report(play(cases=make_cases(material="A non-exclusive licence, then an Exclusive Licence."))), "#case=c0"
     )
 
     expect(page.locator(".source mark")).to_have_text(["Exclusive Licence"])
 
 
 def test_the_page_downloads_the_same_csv_as_the_command(run, visit):
-    page = visit(report(run, csv="trials.csv"))
+    page = visit(make_report(run, csv="trials.csv"))
 
     with page.expect_download() as download:
         page.click("#download")
@@ -144,7 +144,7 @@ def test_the_page_downloads_the_same_csv_as_the_command(run, visit):
 def test_a_baseline_opens_and_says_what_it_lacks(run, visit, transcripts, notice, turns):
     save_baseline(run, "base", transcripts=transcripts)
 
-    page = visit(report("base"), "#case=c1")
+    page = visit(make_report("base"), "#case=c1")
 
     expect(page.locator(".outcome")).to_contain_text(["answerB", "answerA"])
     expect(page.locator("#cases")).to_contain_text(notice)
@@ -154,7 +154,7 @@ def test_a_baseline_opens_and_says_what_it_lacks(run, visit, transcripts, notice
 
 def test_two_runs_list_the_cases_that_changed_and_fit_a_phone(run, play, server, visit):
     server.reply = lambda call: call.fill(answer="B" if "Question 0?" in call.prompt else "A")
-    page = visit(report(play(CONFIGS, make_cases(4), {"out": "new"}), run))
+    page = visit(make_report(play(CONFIGS, make_cases(4), {"out": "new"}), run))
     page.set_viewport_size({"width": 390, "height": 800})
 
     page.get_by_role("button", name="Worse than in run").click()

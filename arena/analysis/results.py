@@ -125,5 +125,5 @@ def read_run(folder: RunFolder, billed: Usage = UNKNOWN) -> Results:
         config.looks = manifest.race.looks if manifest.race else 1
     margin = scenario.get("margin", MARGIN)
     return Results(
-        scenario["name"], dict(configs), groups, folder.cases(), [manifest], scenario["repeats"], margin, billed
+        scenario["name"], dict(configs), groups, folder.cases, [manifest], scenario["repeats"], margin, billed
     )

@@ -58,7 +58,9 @@ def program() -> None:
     """The entry point of a process, which unlike `main` may tune the interpreter."""
     gc.set_threshold(100_000, 20, 100)  # a run makes many small objects and few cycles
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(main())
+    code = main()
+    gc.freeze()  # or the interpreter would sweep every module's objects on its way out
+    sys.exit(code)
 
 
 def _fail(message: object, code: int) -> int:

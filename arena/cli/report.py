@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from arena.core.text import printable
-    from arena.report.page import report
+    from arena.report.page import make_report
 
-    print(printable(report(args.run, args.other, out=args.out, csv=args.csv)))
+    print(printable(make_report(args.run, args.other, out=args.out, csv=args.csv)))
     return 0

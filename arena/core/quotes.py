@@ -24,6 +24,16 @@ def find_quote(quote: str, material: str) -> tuple[int, int] | None:
     wanted = words(quote)
     if not wanted:
         return None
+    # Most quotes are copied to the letter, and then only the words around them need splitting.
+    if (at := material.find(quote)) >= 0:
+        start = max(material.rfind(" ", 0, at), 0)
+        end = material.find(" ", at + len(quote))
+        if found := _find_words(wanted, material[start : end if end >= 0 else None]):
+            return start + found[0], start + found[1]
+    return _find_words(wanted, material)
+
+
+def _find_words(wanted: list[str], material: str) -> tuple[int, int] | None:
     lines, spans = _index(material)
     needle = "\n" + "\n".join(wanted) + "\n"
     at = lines.find(needle)
@@ -44,7 +54,7 @@ def words(text: str) -> list[str]:
     return _plain(found).split("\n") if found else []
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _index(material: str) -> tuple[str, list[tuple[int, int]]]:
     matches = list(_WORD.finditer(material))
     return f"\n{_plain([match[0] for match in matches])}\n", [match.span() for match in matches]

@@ -1,7 +1,8 @@
 """Count what a run folder has bought, and hold it under the run's caps."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import math
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
 from pydantic_core import to_json
@@ -9,7 +10,7 @@ from pydantic_core import to_json
 from arena.core.calls import Request
 from arena.core.errors import RunHalted
 from arena.core.text import amount, dollars
-from arena.core.usage import FREE, Usage, total
+from arena.core.usage import FREE, Usage
 from arena.models.prices import Price, charged, prompt_bytes
 
 
@@ -21,7 +22,7 @@ class Spending:
         self._max_cost = max_cost
         self._max_tokens = max_tokens
         self._capped = max_cost is not None or max_tokens is not None
-        self._held: list[Usage] = []
+        self._held: list[Usage] = []  # the worst cases of the calls in flight
         self._abandoned = FREE
         self._settled = asyncio.Event()
         # Both are raised when a model's own count shows more.
@@ -64,12 +65,16 @@ class Spending:
         return charged(Usage(1, int(_size(request) * tokens_per_byte), reply), price)
 
     def _cap_passed(self, worst: Usage) -> str | None:
-        bound = total([self.billed, self._abandoned, *self._held, worst])
-        if self._max_tokens is not None and (bound.tokens is None or bound.tokens > self._max_tokens):
+        bound = [self.billed, self._abandoned, *self._held, worst]
+        if _over(self._max_tokens, (usage.tokens for usage in bound)):
             return f"--max-tokens {self._max_tokens} ({amount(self.billed.tokens)} billed so far)"
-        if self._max_cost is not None and (bound.cost_usd is None or bound.cost_usd > self._max_cost):
+        if _over(self._max_cost, (usage.cost_usd for usage in bound)):
             return f"--max-cost {self._max_cost:g} ({dollars(self.billed.cost_usd)} billed so far)"
         return None
+
+
+def _over(cap: float | None, parts: Iterable[float | None]) -> bool:
+    return cap is not None and sum(math.inf if part is None else part for part in parts) > cap
 
 
 def _size(request: Request) -> int:

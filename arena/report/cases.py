@@ -20,7 +20,6 @@ from arena.report.prompts import Prompts
 from arena.report.runs import ShownRun, all_cases
 
 ANSWER_CHARS = 120  # in the table; the transcript has the whole answer
-CONTEXT_CHARS = 8  # enough to see that a quote starts and ends with whole words
 _UNSHOWN: Any = {"__all__": {"calls_hash": True, "turns": {"__all__": {"trial", "time", "recipients"}}}}
 
 
@@ -65,7 +64,7 @@ class PackedCases:
                 {
                     "material": self._material(material),
                     "choices": case.choices if case else (),
-                    "spans": [(quote, _span(quote, material)) for quote in sorted(quotes)],
+                    "spans": [(quote, find_quote(quote, material)) for quote in sorted(quotes)],
                     "spent": [spent(trial.cost) for trial in trials],
                 }
             ),
@@ -85,16 +84,6 @@ class PackedCases:
         """Store a text as the pieces around the material, so that the material is stored once."""
         pieces = text.split(material) if material else [text]
         return self.data.add(to_json({"pieces": pieces, "between": self._material(material)}))
-
-
-def _span(quote: str, material: str) -> tuple[int, int] | None:
-    """Most quotes are verbatim, so only their surroundings need to be searched, which is far quicker."""
-    if (at := material.find(quote)) >= 0:
-        start = max(0, at - CONTEXT_CHARS)
-        span = find_quote(quote, material[start : at + len(quote) + CONTEXT_CHARS])
-        if span and at <= start + span[0] and start + span[1] <= at + len(quote):
-            return start + span[0], start + span[1]
-    return find_quote(quote, material)
 
 
 def _change(trial: Trial) -> str | None:

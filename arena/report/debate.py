@@ -27,7 +27,7 @@ def print_debates(
 
     if folder.manifest.simulated:
         say("Simulated: the mock model's replies are random.", "yellow")
-    if case := folder.cases().get(case_id):
+    if case := folder.cases.get(case_id):
         if material:
             say(f"{case.material}\n", "dim")
         say(f"{case.id}: {case.question}", "bold")

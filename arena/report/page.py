@@ -26,7 +26,9 @@ STYLES = ("base.css", "overview.css", "cases.css")
 SCRIPTS = ("dom.js", "pack.js", "transcript.js", "case.js", "rows.js", "table.js")
 
 
-def report(run: Source, other: Source | None = None, *, out: Source | None = None, csv: Source | None = None) -> Path:
+def make_report(
+    run: Source, other: Source | None = None, *, out: Source | None = None, csv: Source | None = None
+) -> Path:
     """Write the report of a run or baseline, or of two against each other. `csv` also gets a row for each trial."""
     paths = {(path := locate(Path(source))).resolve(): path for source in (run, other) if source is not None}
     folder, *others = folders = [RunFolder(path) for path in paths.values()]

@@ -33,7 +33,7 @@ class ShownRun:
 def shown_runs(folders: Sequence[RunFolder], summary: Summary) -> list[ShownRun]:
     """A summary lists the configs of its runs in order."""
     names = iter(summary.configs)
-    return [ShownRun(f, f.cases(), {name: next(names) for name in f.scenario["configs"]}) for f in folders]
+    return [ShownRun(f, f.cases, {name: next(names) for name in f.scenario["configs"]}) for f in folders]
 
 
 def twins(runs: Sequence[ShownRun]) -> list[tuple[str, str]]:

@@ -1,8 +1,9 @@
 """A run folder. A baseline is the same folder with its calls as sorted JSONL in place of the journal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,7 @@ class RunFolder:
                 except ValidationError as error:
                     raise explain(error, f"{self.trials_file}: line {number}") from error
 
+    @cached_property
     def cases(self) -> dict[str, Case]:
         """By id. Empty for a compact baseline, which holds no cases."""
         if not self.cases_file.is_file():
@@ -104,12 +106,20 @@ class RunFolder:
         for stale in ("scenario", "manifest"):
             vars(self).pop(stale, None)
 
-    def write_cases(self, cases: Iterable[Case]) -> None:
+    def write_cases(self, cases: Sequence[Case]) -> None:
+        """Piece by piece, and remembered, since a large run has no room for another copy of its documents."""
+        vars(self)["cases"] = {case.id: case for case in cases}
         materials: dict[str, int] = {}
-        rows = [dict(case) | {"material": materials.setdefault(case.material, len(materials))} for case in cases]
-        write_text(self.cases_file, to_json({"materials": list(materials), "cases": rows}).decode())
+        rows = (dict(case) | {"material": materials.setdefault(case.material, len(materials))} for case in cases)
+        with replacing(self.cases_file) as scratch, scratch.open("wb") as file:
+            file.writelines(chain([b'{"cases":['], _items(rows), [b'],"materials":['], _items(materials), [b"]}\n"]))
 
     def write_trials(self, rows: Iterable[bytes]) -> None:
         """Each row is one trial's JSON."""
         with replacing(self.trials_file) as scratch, scratch.open("wb") as file:
             file.writelines(row + b"\n" for row in rows)
+
+
+def _items(values: Iterable[object]) -> Iterator[bytes]:
+    for number, value in enumerate(values):
+        yield (b",\n" if number else b"") + to_json(value)

@@ -98,9 +98,10 @@ class Journal:
         for key, attempt, text in self._rows("SELECT key, attempt, completion FROM calls ORDER BY key, attempt"):
             yield key, attempt, self._read(COMPLETION, text)
 
-    def purchases(self) -> Iterator[tuple[str, Usage]]:
-        """The model and usage of every attempt that was bought into this journal."""
-        for model, text in self._rows("SELECT model, completion FROM calls WHERE bought"):
+    def purchases(self, prefix: str = "") -> Iterator[tuple[str, Usage]]:
+        """The model and usage of every attempt that was bought into this journal, from models whose name starts so."""
+        query = "SELECT model, completion FROM calls WHERE bought AND instr(model, ?) = 1"
+        for model, text in self._rows(query, (prefix,)):
             yield model, self._read(COMPLETION, text).usage
 
     def has(self, model: str) -> bool:
