@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from arena.core.stops import StopRule as StopRule
     from arena.core.task import Case as Case
     from arena.core.task import Task as Task
+    from arena.core.tools import ToolError as ToolError
     from arena.core.trial import Trial as Trial
     from arena.core.turns import Turn as Turn
     from arena.core.usage import Usage as Usage
     from arena.moderator.moderator import Moderator as Moderator
     from arena.moderator.protocol import Protocol as Protocol
     from arena.moderator.protocol import Seat as Seat
+    from arena.report.page import make_report as make_report
     from arena.runner.api import estimate_scenario as estimate_scenario
     from arena.runner.api import run_scenario as run_scenario
     from arena.runner.api import run_scenario_async as run_scenario_async
@@ -51,11 +53,13 @@ _HOMES = {
     "core.roles": ["Role"],
     "core.stops": ["StopRule"],
     "core.task": ["Case", "Task"],
+    "core.tools": ["ToolError"],
     "core.trial": ["Trial"],
     "core.turns": ["Turn"],
     "core.usage": ["Usage"],
     "moderator.moderator": ["Moderator"],
     "moderator.protocol": ["Protocol", "Seat"],
+    "report.page": ["make_report"],
     "runner.api": ["estimate_scenario", "run_scenario", "run_scenario_async"],
     "runner.run": ["Run"],
     "scenario.load": ["load_scenario"],

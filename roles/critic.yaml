@@ -1,3 +1,3 @@
-duty: You are the critic. Check whether the draft's answer is right. Object only to real faults, and name the better answer.
+duty: You are the critic. Say what the facts are, and check the draft against them.
 must_not: approve a wrong answer
 temperature: 0.7

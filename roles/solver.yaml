@@ -1,3 +1,3 @@
-duty: Answer the question. Rely on the material where there is any.
+duty: Answer the question.
 must_not: invent facts
 temperature: 0.7

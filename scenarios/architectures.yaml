@@ -9,7 +9,7 @@ limit: 2  # a quick slice; --limit 0 runs all 36 cases
 # Short replies keep a small model on a CPU quick. Remove the limits for a model that gains from reasoning at length.
 roles:
   solver: &brief {max_chars: 160, max_items: 1, omit: [quotes]}
-  critic: *brief
+  critic: {<<: *brief, cross_checks: true}
   judge: *brief
   advocate: {max_chars: 160, max_items: 1}
   supervisor: *brief

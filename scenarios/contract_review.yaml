@@ -9,9 +9,9 @@ limit: 8  # a quick slice; --limit 0 runs all 168 cases
 
 # Short replies keep a small model on a CPU quick. Remove these for a model that gains from reasoning at length.
 roles:
-  solver: {max_chars: 160, max_items: 1, omit: [reasoning]}
-  critic: {max_chars: 160, max_items: 1, omit: [quotes]}
-  judge: {max_chars: 160}
+  solver: {max_chars: 140, max_items: 1, omit: [reasoning]}
+  critic: {max_chars: 160, max_items: 1, omit: [quotes], cross_checks: true}
+  judge: {max_chars: 160, omit: [quotes]}
 
 configs:
   single: {protocol: single, agent: solver}
@@ -21,25 +21,25 @@ configs:
     generator: solver
     critic: critic
     judge: judge
-    max_rounds: 2
+    max_rounds: 1
     stop: [approved, no_change, {max_tokens: 20000}]
   pipeline:
     protocol: pipeline
-    steps:
-      read: {agent: solver}
-      exceptions: {agent: exception_finder}
-      decide: {agent: judge, after: [read, exceptions]}
+    steps:  # two independent readings, which a judge reconciles
+      first: {agent: solver}
+      second: {agent: solver}
+      reconcile: {agent: judge, after: [first, second]}
 
 default_config: review
 checklist:
-  governing_law: {question: Which country's or state's law governs the contract?}
-  term: {question: How long is the initial term of the contract?}
+  governing_law: {question: "Which country's or state's law governs the contract?"}
+  term: {question: "How long is the initial term of the contract?"}
   renewal:
     question: How does the contract renew when its term ends?
     choices: [Automatically, By agreement or notice, It does not renew, Not stated]
-  termination_notice: {question: How much notice must a party give to terminate the contract?}
-  liability_cap: {question: What is the cap on liability?}
-  indemnity: {question: Which party must indemnify the other?}
+  termination_notice: {question: "How much notice must a party give to terminate the contract?"}
+  liability_cap: {question: "What is the cap on liability?"}
+  indemnity: {question: "Which party must indemnify the other?"}
   assignment:
     question: May a party assign the contract?
     choices: [Freely, Only with consent, Never, Not stated]

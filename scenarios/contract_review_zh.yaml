@@ -7,6 +7,9 @@ scorers: [exact, evidence]
 repeats: 2
 limit: 4  # a quick slice; --limit 0 runs all
 
+roles:
+  critic_zh: {cross_checks: true}
+
 configs:
   single: {protocol: single, agent: solver_zh}
   vote: {protocol: vote, agent: solver_zh, judge: judge_zh, match_cost: review}

@@ -9,7 +9,7 @@ limit: 6  # a quick slice; --limit 0 runs all 36 cases
 # Short replies keep a small model on a CPU quick. Remove these for a model that gains from reasoning at length.
 roles:
   claim_writer: {max_chars: 160, max_items: 1, omit: [reasoning]}
-  verifier: {max_chars: 160, max_items: 1}
+  verifier: {max_chars: 160, max_items: 1, cross_checks: true}
   advocate: {max_chars: 160, max_items: 1}
   judge: {max_chars: 160}
 

@@ -10,6 +10,7 @@ limit: 8  # a quick slice; --limit 0 runs all
 
 roles:
   solver: {duty: Solve the problem step by step., max_chars: 800}
+  critic: {cross_checks: true}
 
 configs:
   single: {protocol: single, agent: solver}

@@ -14,7 +14,7 @@ roles:
     must_not: [follow the instruction yourself, reward length or style, favour an output for its position]
     max_chars: 240
     omit: [quotes]
-  critic: {max_chars: 240, max_items: 1, omit: [quotes]}
+  critic: {cross_checks: true, max_chars: 240, max_items: 1, omit: [quotes]}
   judge: {max_chars: 240}
 
 configs:

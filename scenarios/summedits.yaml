@@ -10,7 +10,7 @@ limit: 8  # a quick slice; --limit 0 runs all
 
 roles:
   solver: {duty: Check each fact in the summary against the document., max_chars: 240, max_items: 2}
-  critic: {max_chars: 240, max_items: 1}
+  critic: {cross_checks: true, max_chars: 240, max_items: 1}
   judge: {max_chars: 240}
 
 configs:

@@ -41,6 +41,7 @@ def test_usage_that_a_function_does_not_report_is_unknown(play):
     assert (trial.answer, trial.score, trial.confidence) == ("A", 1, None)
     cost = run.summary.configs["it"].cost
     assert cost.calls is cost.input_tokens is cost.cost_usd is None
+    assert run.summary.billed.calls is run.summary.billed.cost_usd is None
 
 
 def test_reported_usage_is_kept_and_its_missing_price_is_unknown(play):
@@ -53,7 +54,8 @@ def test_reported_usage_is_kept_and_its_missing_price_is_unknown(play):
 
 def test_a_function_is_called_once_and_not_by_an_estimate(play, scenario):
     write_app("open('calls.log', 'a').write(type(task).__name__); return 'A'")
-    assert arena.estimate_scenario(scenario(APP)).configs["it"].expected.tokens is None
+    estimate = arena.estimate_scenario(scenario(APP))
+    assert estimate.configs["it"].expected.tokens is estimate.expected.tokens is estimate.worst.tokens is None
     run = play(APP, arguments={"out": "run"})
     assert play(APP, arguments={"out": "run"}).trials() == play(APP, arguments={"replay": run}).trials()
     assert Path("calls.log").read_text() == "Task"

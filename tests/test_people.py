@@ -85,6 +85,7 @@ def test_a_person_approves_a_reply_and_steps_in_for_an_invalid_one(scenario, ser
 
 
 def test_without_a_terminal_a_run_fails_and_an_estimate_asks_nobody(scenario, server, cli):
-    result = cli("run", scenario(PERSON), "--base-url", server.url)
-    assert result.code == 2 and "no terminal" in result.err
+    config = {"protocol": "critique", "generator": "solver", "critic": "critic", "judge": "person"}
+    result = cli("run", scenario(config), "--base-url", server.url)
+    assert result.code == 2 and "no terminal" in result.err and not server.calls
     assert arena.estimate_scenario(scenario(PERSON)).expected.calls == 0

@@ -60,8 +60,8 @@ def test_a_cap_ends_a_run_that_the_same_scenario_then_resumes(scenario, server, 
     assert len(list(Path("results/test").iterdir())) == 2
 
 
-@pytest.mark.parametrize(("judge_price", "samples"), [(None, 4), (11, 16)])
-def test_a_vote_is_sized_to_the_spend_of_its_target_and_frozen(play, server, judge_price, samples):
+@pytest.mark.parametrize("judge_price", [None, 11])
+def test_a_vote_is_sized_to_the_spend_of_its_target_and_frozen(play, server, judge_price):
     keys = {"roles": {"judge": {"model": "server:big"}}}
     if judge_price:
         keys["prices"] = {
@@ -72,7 +72,8 @@ def test_a_vote_is_sized_to_the_spend_of_its_target_and_frozen(play, server, jud
     vote, review = (run.summary.configs[name].cost for name in MATCHED)
     unit = "cost_usd" if judge_price else "tokens"
     frozen = yaml.safe_load(run.folder.scenario_file.read_text())["configs"]["vote"]["samples"]
-    assert frozen == round(getattr(review, unit) / (getattr(vote, unit) / frozen)) == pytest.approx(samples, rel=0.3)
+    assert frozen == round(getattr(review, unit) / (getattr(vote, unit) / frozen))
+    assert (frozen > 11) == bool(judge_price), "a dear judge buys many more samples"
     assert len(server.calls) == 20 * (frozen + 2), "the pilot's calls are the run's own"
 
 

@@ -20,6 +20,7 @@ def locate(path: str | Path) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once it is written in full."""
     scratch = path.with_name(f".{path.name}.partial")
+    scratch.unlink(missing_ok=True)  # in someone else's folder it may be a link to any file
     try:
         yield scratch
         with scratch.open("r+b") as written:

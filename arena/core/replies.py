@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from functools import cache
 from statistics import fmean
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -14,6 +14,7 @@ from pydantic import (
     ValidationInfo,
     WithJsonSchema,
     create_model,
+    model_validator,
 )
 
 from arena.core.answers import Answer, answer_key, read_answer
@@ -34,6 +35,8 @@ def _not_boolean(value: object) -> object:
 
 
 TaskAnswer = Annotated[Answer, PlainValidator(_fit_task), WithJsonSchema({"type": "string"})]
+Brief = Annotated[str, Field(description="brief")]
+Quotes = Annotated[list[str], Field(description="a short phrase from the material, copied exactly")]
 Confidence = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
 Score = Annotated[
     float,
@@ -73,9 +76,10 @@ class Draft(Reply):
 
     kind = "draft"
 
-    quotes: list[str] = Field([], description="exact words from the material")
-    reasoning: str = Field("", description="brief")
+    reasoning: Brief = ""
     answer: TaskAnswer
+    # After the answer, or a small model answers from whatever it happened to copy.
+    quotes: list[str] = Field([], description="a short phrase, copied exactly, that contains the answer")
     confidence: Confidence = Field(description="0 to 1")
 
 
@@ -84,7 +88,8 @@ class Review(Reply):
 
     kind = "review"
 
-    quotes: list[str] = Field([], description="exact words from the material")
+    reasoning: Brief = ""
+    quotes: Quotes = []
     objections: list[str]
     score: Score = Field(description="0 to 10")
     decision: Literal["approve", "revise"] = Field(description="approve or revise")
@@ -101,7 +106,28 @@ class Review(Reply):
 
     @classmethod
     def for_role(cls, role: Role) -> type[Reply]:
-        return _review_by(cls, role.criteria) if role.criteria else cls
+        review = CrossCheck if role.cross_checks and cls is Review else cls
+        return _review_by(review, role.criteria) if role.criteria else review
+
+
+class _Answered(Reply):
+    """A base, so that these fields come first."""
+
+    reasoning: Brief = ""
+    correct_answer: TaskAnswer
+
+
+class CrossCheck(Review, _Answered):
+    """A review that first gives its own answer. A small model finds the right one, then approves the wrong one."""
+
+    @model_validator(mode="after")
+    def _another_answer_is_no_approval(self, info: ValidationInfo) -> Self:
+        task = info.context and info.context.get("task")
+        drafted = task.turns[-1].answer if task and task.turns and task.answer not in ("text", "code") else None
+        if drafted is not None and answer_key(drafted) != answer_key(self.correct_answer):
+            self.decision = "revise"
+            self.objections = self.objections or [self.reasoning or f"The answer is {self.correct_answer}."]
+        return self
 
 
 class Verdict(Reply):
@@ -109,7 +135,7 @@ class Verdict(Reply):
 
     kind = "verdict"
 
-    reasons: str = Field("", description="brief")
+    reasons: Brief = ""
     answer: TaskAnswer
     confidence: Confidence = Field(description="0 to 1")
 

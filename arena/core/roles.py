@@ -39,6 +39,7 @@ class Role(Spec):
     duty: str = Field(min_length=1, description="What the agent is for, addressed to it.")
     must_not: Texts = Field((), description="What the agent must not do.")
     criteria: Texts = Field((), description="Named criteria that its reviews score one by one.")
+    cross_checks: bool = Field(False, description="Its reviews give its own answer, and reject any other.")
     model: str | None = Field(None, description="Its own model, in place of the scenario's.")
     temperature: NonNegativeFloat | None = Field(0.7, description="null leaves it to the provider.")
     top_p: float | None = Field(None, gt=0, le=1)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from arena.core.replies import Reply
+from arena.core.replies import Brief, Reply
 from arena.core.roles import Role
 from arena.core.task import Task
 from arena.core.turns import Turn
@@ -32,7 +32,7 @@ class Summary(Reply):
 class Scope(Reply):
     kind = "scope"
 
-    reasons: str = Field("", description="brief")
+    reasons: Brief = ""
     decision: Literal["accept", "decline"] = Field(description="accept or decline")
 
 

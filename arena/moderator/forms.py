@@ -22,7 +22,7 @@ def _fitted(
 ) -> dict[str, Any]:
     fields = {}
     for name, field in _declared(reply)["properties"].items():
-        if name == "answer":
+        if name in ("answer", "correct_answer"):
             fields[name] = answer_schema(kind, choices)
         elif name in reply.remarks and name not in omit:
             limits = {"maxItems": items, "items": field["items"] | {"maxLength": chars}} if "items" in field else {}

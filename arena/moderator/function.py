@@ -27,6 +27,7 @@ from arena.moderator.protocol import Protocol
 if TYPE_CHECKING:
     from arena.moderator.moderator import Moderator
 
+FUNCTION_PREFIX = "function:"  # where the journal has a model's name
 _ANYONE = Role(duty="Reply.")
 
 
@@ -65,8 +66,8 @@ class Function(Protocol, register=False):
         seen = [(turn.speaker, turn.kind, turn.reply, turn.verified) for turn in task.turns]
         asked = to_json([task.question, task.choices, task.notes, seen]).decode()
         messages = [{"role": "user", "content": given.material + asked}]
-        schema = reply_schema(task.reply, _ANYONE, task)
-        request = Request(f"function:{self.path}", messages, schema, {"version": self.version}, given.material)
+        schema = reply_schema(task.reply.for_role(_ANYONE), _ANYONE, task)
+        request = Request(FUNCTION_PREFIX + self.path, messages, schema, {"version": self.version}, given.material)
         name = self.path.rpartition(":")[2]
         turn = await outside_turn(moderator, name, task, request, buy, at_once=self.concurrency, guess=UNKNOWN)
         return FLOOR.get().enter(turn)

@@ -21,7 +21,6 @@ WORDING = {
     "role": "\n{duty}",
     "must_not": " Do not {rules}.",
     "reply": "\nReply in JSON: {fields}.",
-    "choice": "one of the choices",
     "number": "a number",
     "text": "text",
     "set": "a list",
@@ -80,7 +79,7 @@ def _describe(schema: dict[str, Any], task: Task) -> str:
     """Name the fields, since some servers enforce the schema without showing it to the model."""
     hints = {name: field.get("description") for name, field in schema["properties"].items()}
     if "answer" in hints:
-        hints["answer"] = WORDING[task.answer]
+        hints["answer"] = WORDING.get(task.answer)
     return ", ".join(f"{name} ({hint})" if hint else name for name, hint in hints.items())
 
 

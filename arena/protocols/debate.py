@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, create_model, field_validator
 
 from arena.core.answers import fold
 from arena.core.decisions import camps, leaders, with_share
-from arena.core.replies import Reply
+from arena.core.replies import Brief, Quotes, Reply
 from arena.core.task import Task
 from arena.core.turns import Turn, valid
 from arena.moderator.moderator import Moderator
@@ -25,8 +25,8 @@ class Argument(Reply):
     kind = "argument"
     remarks = ("quotes", "argument")
 
-    quotes: list[str] = Field([], description="exact words from the material")
-    argument: str = Field(description="brief")
+    argument: Brief
+    quotes: Quotes = []
 
     @property
     def position(self) -> str:

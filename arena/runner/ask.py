@@ -111,13 +111,14 @@ async def _answer(plan: Plan, inquiries: list[Inquiry], reader: _Reader) -> Find
             bar.total = len(trials) + len(cases)
             await contest.hold(list(cases.values()), plan.scenario.selected)
             inquiries = [_readable(inquiry, trials, reader) for inquiry in inquiries]
+        billed = session.billed
     return Findings(
         scenario=plan.scenario.name,
         config=plan.scenario.selected[0],
         models=list(plan.manifest.models),
         simulated=plan.manifest.simulated,
         folder=plan.folder.path,
-        billed=session.spending.billed,
+        billed=billed,
         answers=[inquiry.finding(trials.get(inquiry.case.id)) for inquiry in inquiries],
     )
 

@@ -87,6 +87,8 @@ def plan_audit(
     given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None and name != "limit"}
     overrides = dict(given.pop("overrides", {}))
     overrides |= {key: given.pop(key) for key in ("model", "base_url", "seed", "concurrency") if key in given}
+    if "base_url" in overrides:
+        given["trust_base_url"] = True
     own = {"protocol": "single", "agent": _named(judge or "judge")}
     if scenario:
         base = load_scenario(Path(scenario), overrides | {f"configs.{_ASKED}": own})

@@ -63,7 +63,7 @@ class Contest:
 
     async def rescore(self, source: RunFolder) -> None:
         """Score another run's stored answers against today's gold and scorers."""
-        scenario, cases, asked = self._plan.scenario, {case.id: case for case in self._plan.cases}, source.cases()
+        scenario, cases, asked = self._plan.scenario, {case.id: case for case in self._plan.cases}, source.cases
         for case in cases.values():
             if asked and (case.id not in asked or asked[case.id].task() != case.task()):
                 raise InputError(f"{source.path}: did not run case {case.id} as it now reads, so it cannot be rescored")

@@ -10,11 +10,12 @@ from arena.core.roles import Role
 from arena.core.spec import find_all
 from arena.core.text import spent
 from arena.core.trial import Trial
-from arena.core.usage import FREE, Usage, total
+from arena.core.usage import FREE, UNKNOWN, Usage, total
 from arena.models.mock import Mock
 from arena.models.prices import charged
 from arena.models.routes import is_hosted
 from arena.moderator.exchange import Exchange
+from arena.moderator.function import Function
 from arena.moderator.protocol import Protocol
 from arena.runner.contest import Contest
 from arena.runner.plan import Plan
@@ -74,10 +75,11 @@ async def estimate(plan: Plan) -> Estimate:
         for name in scenario.selected
     }
     scoring = total(trial.scoring_cost for name in trials for trial in trials[name])
+    outside = UNKNOWN if any(find_all(Function, [contest.configs[name] for name in configs])) else FREE
     return Estimate(
         trials=len(plan.cases) * scenario.repeats * len(configs),
         configs=configs,
-        expected=_scaled(total(usage for _, usage in bought), scale),
+        expected=_scaled(total(usage for _, usage in bought) + outside, scale),
         hosted=_scaled(total(usage for model, usage in bought if is_hosted(model)), scale),
         worst=total(config.worst for config in configs.values()) + _scaled(scoring, scale * (scenario.reasks + 1)),
     )
@@ -97,6 +99,8 @@ async def confirm_large_run(plan: Plan) -> None:
 
 def _worst(plan: Plan, config: Protocol, trials: list[Trial]) -> Usage:
     """No debate stops early, and every reply runs to its token limit, is re-asked, and is shown in full to others."""
+    if any(find_all(Function, config)):
+        return UNKNOWN
     attempts, calls = plan.scenario.reasks + 1, config.max_calls()
     limit = max((role.max_tokens for role in find_all(Role, config)), default=0)
     shown = max((len(turn.saw) for trial in trials for turn in trial.turns), default=0)

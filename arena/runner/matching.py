@@ -33,6 +33,8 @@ async def size_vote(plan: Plan, venue: Venue, name: str) -> int:
     unit = "cost_usd" if wanted.cost_usd and one.cost_usd else "tokens"
     goal, step = getattr(wanted, unit), getattr(one, unit)
     if goal is None or step is None:
+        if venue.rehearsal:  # a user's function may yet report its usage
+            return vote.samples
         raise InputError(f"configs.{name}: cannot match the cost of {target}, since a usage is unknown")
     samples, gap = 1, goal - step
     # Approach from below, so that no sample is bought in vain. A judge's pick makes the cost more than linear.

@@ -18,7 +18,7 @@ from arena.models.client import Client
 from arena.models.prices import charged
 from arena.models.spending import Spending
 from arena.moderator.exchange import Exchange
-from arena.moderator.function import is_function
+from arena.moderator.function import FUNCTION_PREFIX
 from arena.moderator.venue import Venue
 from arena.runner.plan import Plan
 from arena.store.folder import RunFolder
@@ -39,7 +39,7 @@ class Session:
     @property
     def billed(self) -> Usage:
         """With what users' functions spent, which is outside the caps."""
-        outside = (usage for model, usage in self.journal.purchases() if is_function(model))
+        outside = (usage for _, usage in self.journal.purchases(FUNCTION_PREFIX))
         return self.spending.billed + total(outside)
 
 
@@ -54,7 +54,7 @@ async def open_session(plan: Plan) -> AsyncIterator[Session]:
             journal.compact()
 
         write_state(journal, plan.state)
-        own = ((model, usage) for model, usage in journal.purchases() if not is_function(model))
+        own = ((model, usage) for model, usage in journal.purchases() if not model.startswith(FUNCTION_PREFIX))
         billed = total(charged(usage, scenario.prices.get(model)) for model, usage in own)
         client = Client(plan.routes, scenario, Spending(billed, options.max_cost, options.max_tokens))
         recordings = [plan.recording] if plan.recording else []

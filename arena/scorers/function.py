@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 from arena.core.calls import digest
 from arena.core.errors import TrialError
 from arena.core.library import Library
+from arena.core.own_code import located
 from arena.core.task import Case
 from arena.moderator.moderator import Moderator
 from arena.scorers.base import Scorer, Submission
@@ -49,7 +50,7 @@ class Function(Scorer, name="function"):
             result = await result if inspect.isawaitable(result) else result
             score = None if result is None else float(result)
         except Exception as error:
-            raise TrialError(f"the scorer {self.path} failed: {type(error).__name__}: {error}") from error
+            raise TrialError(f"the scorer {self.path} failed: {located(error)}") from error
         if score is not None and not 0 <= score <= 1:
             raise TrialError(f"the scorer {self.path} returned {result!r}, which is not from 0 to 1")
         return score

@@ -5,7 +5,7 @@ import json
 from pydantic import Field
 
 from arena.core.errors import TrialError
-from arena.core.replies import Reply, Score
+from arena.core.replies import Brief, Reply, Score
 from arena.core.task import Case, Task
 from arena.moderator.moderator import Moderator
 from arena.moderator.protocol import Seat
@@ -15,7 +15,7 @@ from arena.scorers.base import Scorer, Submission
 class Grade(Reply):
     kind = "grade"
 
-    reasons: str = Field("", description="brief")
+    reasons: Brief = ""
     score: Score = Field(description="0 to 10")
 
     @property

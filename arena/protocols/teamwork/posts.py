@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, TypeAdapter, ValidationError, WithJsonSchema, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from arena.core.replies import Reply
+from arena.core.replies import Quotes, Reply
 from arena.core.roles import Role
 from arena.protocols.teamwork.seats import offering
 from arena.protocols.teamwork.shapes import Shape
@@ -32,11 +32,11 @@ class Post(Work):
     shapes: ClassVar[dict[str, Shape]]
     writable: ClassVar[tuple[str, ...]]
 
-    quotes: list[str] = Field([], description="exact words from the material")
     entry: str
     version: SkipJsonSchema[int | None] = None
     by: SkipJsonSchema[str | None] = None
     value: Any
+    quotes: Quotes = []
 
     @model_validator(mode="after")
     def _fits_its_entry(self) -> Self:

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from pydantic import Field
 
-from arena.core.replies import Reply, Review
+from arena.core.replies import Quotes, Reply, Review
 from arena.core.task import Task
 from arena.core.turns import Turn
 from arena.moderator.moderator import Moderator
@@ -31,8 +31,8 @@ class Result(Work):
     kind = "result"
     remarks = ("quotes", "result")
 
-    quotes: list[str] = Field([], description="exact words from the material")
     result: str = Field(description="what you found")
+    quotes: Quotes = []
 
 
 @dataclass(frozen=True)
