@@ -1,3 +1,3 @@
-duty: You are the critic. Say what the facts are, and check the draft against them.
+duty: You are the critic. Check the draft against the facts.
 must_not: approve a wrong answer
 temperature: 0.7

@@ -1,3 +1,3 @@
-duty: You are the judge. Say what the facts are, and decide.
+duty: You are the judge. Weigh the turns and decide.
 must_not: trust an unverified quote
 temperature: 0.3

@@ -5,13 +5,14 @@ dataset: {path: ../evals/datasets/contracts.jsonl}
 answer: choice
 scorers: [exact, evidence]
 repeats: 2
+seed: 11  # its slice has short contracts
 limit: 8  # a quick slice; --limit 0 runs all 168 cases
 
 # Short replies keep a small model on a CPU quick. Remove these for a model that gains from reasoning at length.
 roles:
-  solver: {max_chars: 140, max_items: 1, omit: [reasoning]}
-  critic: {max_chars: 160, max_items: 1, omit: [quotes], cross_checks: true}
-  judge: {max_chars: 160, omit: [quotes]}
+  solver: {max_chars: 70, max_items: 1, omit: [reasoning, confidence]}
+  critic: {max_chars: 120, max_items: 1, omit: [quotes], cross_checks: true, temperature: 0.3}
+  judge: {max_chars: 120}
 
 configs:
   single: {protocol: single, agent: solver}
@@ -28,7 +29,7 @@ configs:
     steps:  # two independent readings, which a judge reconciles
       first: {agent: solver}
       second: {agent: solver}
-      reconcile: {agent: judge, after: [first, second]}
+      reconcile: {agent: {role: judge, omit: [reasoning, quotes, confidence]}, after: [first, second]}
 
 default_config: review
 checklist:

@@ -9,7 +9,7 @@ limit: 9  # a quick slice of three NDAs; --limit 0 runs all
 
 # Short replies keep a small model on a CPU quick. Remove these for a model that gains from reasoning at length.
 roles:
-  solver: {max_chars: 240, max_items: 1, omit: [reasoning]}
+  solver: {max_chars: 240, max_items: 1, omit: [reasoning, confidence]}
   critic: {max_chars: 160, max_items: 1, omit: [quotes], cross_checks: true}
   judge: {max_chars: 160}
 

@@ -42,6 +42,13 @@ def test_the_cheapest_config_not_shown_worse_is_recommended_and_dominated_ones_l
     assert [name for name, config in summary.configs.items() if config.frontier] == ["poor", "good", "best"]
 
 
+def test_a_crowded_field_does_not_get_a_clear_loser_recommended_for_its_price():
+    dear = (rows(f"dear{n}", right(26, 30), tokens=5) for n in range(11))
+    summary = compare(table("s.csv", rows("cheap", right(15, 30), tokens=1), *dear))
+    assert summary.comparison("dear0", "cheap").verdict == "inconclusive"
+    assert summary.recommended.startswith("dear")
+
+
 def test_repeats_are_not_counted_as_cases():
     once = [rows("a", right(12, 20)), rows("b", right(8, 20))]
     assert compare(table("many.csv", *once * 30)).comparisons == compare(table("once.csv", *once)).comparisons

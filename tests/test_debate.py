@@ -92,3 +92,19 @@ def test_text_reaches_the_model_as_it_was_written(play, server):
     text = "{{ 7*7 }} {question} 违约金 café <script>"
     play(cases=make_cases(material=text, question=text))
     assert server.calls[0].prompt.count(text) == 2
+
+
+@pytest.mark.parametrize(("own", "decision", "objections"), [("A", "approve", []), ("B", "revise", ["Clause 2."])])
+def test_a_cross_check_that_finds_another_answer_is_no_approval(play, server, own, decision, objections):
+    said = {"answer": "A", "correct_answer": own, "reasoning": "Clause 2.", "objections": [], "decision": "approve"}
+    server.reply = lambda call: call.fill(**said)
+    review = play(CRITIQUE | {"critic": {"role": "critic", "cross_checks": True}}).trials()[0].turns[1].reply
+    assert (review["decision"], review["objections"]) == (decision, objections)
+
+
+def test_omitted_fields_are_not_asked_for_but_a_verdict_always_has_its_confidence(play, server):
+    script(server, decisions=["approve"])
+    terse = {"omit": ["reasoning", "confidence"]}
+    [trial] = play(CRITIQUE, roles={"solver": terse, "judge": terse}).trials()
+    assert list(server.calls[0].schema["properties"]) == ["answer", "quotes"]
+    assert (trial.status, trial.confidence) == ("ok", 0.5)

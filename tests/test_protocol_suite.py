@@ -51,7 +51,7 @@ def test_a_crash_after_any_call_buys_no_committed_call_again(config, play, serve
     expected, calls = keys(whole.trials()), len(server.calls)
     for committed in range(calls):
         with closing(sqlite3.connect(Path("run/journal.sqlite"))) as journal, journal:
-            lost = "SELECT rowid FROM calls WHERE json_extract(completion, '$.usage.calls') ORDER BY rowid LIMIT -1 OFFSET ?"
+            lost = "SELECT rowid FROM calls ORDER BY rowid LIMIT -1 OFFSET ?"
             journal.execute(f"DELETE FROM calls WHERE rowid IN ({lost})", (committed,))
         server.calls.clear()
         assert keys(play(config, arguments={"out": "run"}).trials()) == expected

@@ -45,10 +45,14 @@ def recommend(summary: Summary, columns: Columns) -> tuple[str | None, str]:
         losses = sum(summary.comparison(name, other).verdict == "worse" for other in names if other != name)
         return losses, -min(_lead(columns[name], columns[other]) for other in names), summary.spend(name) or 0
 
+    def may_be_as_good(name: str) -> bool:
+        # By this pair's own interval: one widened for many pairs or looks would recommend a clear loser for its price.
+        return not standing(name)[0] and (columns[leader] - columns[name]).estimate()[1] <= 0
+
     leader, *others = sorted(names, key=standing)
     pairs = [summary.comparison(leader, other) for other in others]
     # A gap that is real but smaller than the margin is not worth paying for.
-    rivals = [pair for pair in pairs if not standing(pair.b)[0] or _within(pair, summary.margin)]
+    rivals = [pair for pair in pairs if may_be_as_good(pair.b) or _within(pair, summary.margin)]
     cheaper = [pair for pair in rivals if (summary.spend(pair.b) or 0) < (summary.spend(leader) or 0)]
     if cheaper:
         return _save(summary, min(cheaper, key=lambda pair: summary.spend(pair.b) or 0))

@@ -82,6 +82,18 @@ class Draft(Reply):
     quotes: list[str] = Field([], description="a short phrase, copied exactly, that contains the answer")
     confidence: Confidence = Field(description="0 to 1")
 
+    @classmethod
+    def for_role(cls, role: Role) -> type[Reply]:
+        return UnratedDraft if "confidence" in role.omit and cls is Draft else cls
+
+
+class UnratedDraft(Draft):
+    """A draft whose role is not asked how confident it is."""
+
+    remarks = (*Draft.remarks, "confidence")
+
+    confidence: Confidence | None = None  # type: ignore[assignment]
+
 
 class Review(Reply):
     """A critic's assessment of a draft."""
@@ -92,7 +104,7 @@ class Review(Reply):
     quotes: Quotes = []
     objections: list[str]
     score: Score = Field(description="0 to 10")
-    decision: Literal["approve", "revise"] = Field(description="approve or revise")
+    decision: Literal["approve", "revise"]
 
     @property
     def position(self) -> Hashable:

@@ -46,7 +46,7 @@ class Role(Spec):
     max_tokens: PositiveInt = Field(1024, description="The limit on one reply.")
     max_chars: PositiveInt = Field(600, description="The limit on each quote, reason and objection.")
     max_items: PositiveInt = Field(3, description="The limit on the number of quotes and of objections.")
-    omit: tuple[Literal["quotes", "reasoning"], ...] = Field((), description="Reply fields to leave out.")
+    omit: tuple[Literal["quotes", "reasoning", "confidence"], ...] = Field((), description="Fields to leave out.")
     recipients: Texts = Field(("*",), description="In a network, the agents and topics that it may address.")
     reads: Texts = Field(("*",), description="On a blackboard, the entries that it may read.")
     writes: Texts = Field(("*",), description="On a blackboard, the entries that it may write.")

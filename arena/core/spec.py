@@ -1,9 +1,9 @@
 """The base of everything that a user writes in YAML."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from arena.core.errors import unknown
 
@@ -41,3 +41,19 @@ def listed(value: Any) -> Any:
 
 
 Texts = Annotated[tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...], BeforeValidator(listed)]
+
+
+def read_named(what: str, kinds: Mapping[str, Any], value: Any, info: ValidationInfo) -> Any:
+    """A scorer or a tool: a name, an import path, {name: settings}, or {name: the value of its `shorthand` field}."""
+    if isinstance(value, tuple(kinds.values())):
+        return value
+    if isinstance(value, str):
+        value = {"function": value} if ":" in value else {value: {}}
+    if not isinstance(value, dict) or len(value) != 1:
+        raise ValueError(f"a {what} is a name, an import path or {{name: settings}}")
+    [(name, settings)] = value.items()
+    if name not in kinds:
+        raise ValueError(unknown(what, name, kinds))
+    if not isinstance(settings, dict) and (key := kinds[name].shorthand):
+        settings = {key: settings}
+    return kinds[name].model_validate(settings, context=info.context)

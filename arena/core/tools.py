@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, PlainSerializer, PlainValidator, ValidationInfo
 
-from arena.core.errors import ArenaError, unknown
-from arena.core.spec import Spec
+from arena.core.errors import ArenaError
+from arena.core.spec import Spec, read_named
 
 TOOLS: dict[str, type["Tool"]] = {}
 
@@ -58,18 +58,7 @@ class Tool(Spec):
 
 
 def _read(value: Any, info: ValidationInfo) -> Tool:
-    if isinstance(value, Tool):
-        return value
-    if isinstance(value, str):
-        value = {"function": value} if ":" in value else {value: {}}
-    if not isinstance(value, dict) or len(value) != 1:
-        raise ValueError("a tool is a name, an import path or {name: settings}")
-    [(name, settings)] = value.items()
-    if name not in TOOLS:
-        raise ValueError(unknown("tool", name, TOOLS))
-    if not isinstance(settings, dict) and (key := TOOLS[name].shorthand):
-        settings = {key: settings}
-    return TOOLS[name].model_validate(settings, context=info.context)
+    return read_named("tool", TOOLS, value, info)
 
 
 AnyTool = Annotated[Tool, PlainValidator(_read), PlainSerializer(lambda it: {it.tool: it.model_dump(mode="json")})]

@@ -51,12 +51,18 @@ class Deciding(Protocol, register=False):
         winner = await self._choose(moderator, task, cast)
         return winner if is_free_form(task) and self.decide in (None, "judge") else with_share(winner, ballots)
 
+    def may_call_judge(self, task: Task) -> bool:
+        return "judge" in (self._rule(task), self.tie, self.otherwise)
+
     def max_deciding_calls(self) -> int:
         judged = self.decide in (None, "judge") or "judge" in (self.tie, self.otherwise)
         return self.judge.max_calls() if judged else 0
 
+    def _rule(self, task: Task) -> Counting | Literal["judge"]:
+        return self.decide or ("judge" if is_free_form(task) else "plurality")
+
     async def _choose(self, moderator: Moderator, task: Task, cast: list[Turn]) -> Turn:
-        rule = self.decide or ("judge" if is_free_form(task) else "plurality")
+        rule = self._rule(task)
         winners = [] if rule == "judge" else leaders(cast, rule)
         if len(winners) == 1:
             return winners[0]

@@ -24,12 +24,13 @@ class Contest:
         self._venue = venue
         self._on_trial = on_trial
 
-    async def size_votes(self) -> None:
+    async def size_votes(self, watch: Callable[[Trial], None] = lambda trial: None) -> None:
+        """`watch` is shown the pilots' trials."""
         scenario = self._plan.scenario
         for name in scenario.selected:
             if name in scenario.matches:
                 try:
-                    samples = await size_vote(self._plan, self._venue, name)
+                    samples = await size_vote(self._plan, self._venue, name, watch)
                 except TrialError as error:
                     self.unsized[name] = error
                 else:

@@ -1,10 +1,12 @@
 """Size a vote to another config's spend, from a pilot whose calls the run then shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 
 from arena.core.errors import InputError, TrialError
 from arena.core.task import Case
-from arena.core.usage import Usage, total
+from arena.core.trial import Trial
+from arena.core.usage import FREE, Usage
 from arena.moderator.protocol import Protocol
 from arena.moderator.venue import Venue
 from arena.protocols.vote import Vote
@@ -16,7 +18,7 @@ PILOT_CASES = 12
 MAX_SAMPLES = 200
 
 
-async def size_vote(plan: Plan, venue: Venue, name: str) -> int:
+async def size_vote(plan: Plan, venue: Venue, name: str, watch: Callable[[Trial], None]) -> int:
     """The number of samples whose spend is nearest the target's. Raises TrialError if the pilot is cut short."""
     scenario, cases = plan.scenario, plan.cases[:PILOT_CASES]
     vote, target = scenario.configs[name], scenario.matches[name]
@@ -26,10 +28,10 @@ async def size_vote(plan: Plan, venue: Venue, name: str) -> int:
     if recorded and plan.options.replay:
         return recorded
 
-    async def with_samples(samples: int) -> Usage:
-        return await _pilot(venue, name, vote.model_copy(update={"samples": samples, "quorum": 1}), cases)
+    def sized(samples: int) -> Vote:
+        return vote.model_copy(update={"samples": samples, "quorum": 1})
 
-    wanted, one = await _pilot(venue, target, scenario.configs[target], cases), await with_samples(1)
+    wanted, one = await _pilot(venue, {target: scenario.configs[target], name: sized(1)}, cases, watch)
     unit = "cost_usd" if wanted.cost_usd and one.cost_usd else "tokens"
     goal, step = getattr(wanted, unit), getattr(one, unit)
     if goal is None or step is None:
@@ -37,23 +39,32 @@ async def size_vote(plan: Plan, venue: Venue, name: str) -> int:
             return vote.samples
         raise InputError(f"configs.{name}: cannot match the cost of {target}, since a usage is unknown")
     samples, gap = 1, goal - step
-    # Approach from below, so that no sample is bought in vain. A judge's pick makes the cost more than linear.
     while step and gap > step / 2 and samples < MAX_SAMPLES:
+        # Approach from below, so that no sample is bought in vain.
         samples = min(samples + max(1, int(gap / step / 2)), MAX_SAMPLES)
-        gap = goal - getattr(await with_samples(samples), unit)
+        if vote.may_call_judge(cases[0].task()):  # whose cost grows with the samples that it reads
+            [spend] = await _pilot(venue, {name: sized(samples)}, cases, watch)
+            gap = goal - getattr(spend, unit)
+        else:
+            gap = goal - samples * step
     samples = max(samples, -(-vote.quorum // len(vote.jury)))
     # A small edit to a prompt must not resize the vote, and so change a config that was not edited.
     return recorded if recorded and abs(samples + gap / (step or 1) - recorded) < 1 else samples
 
 
-async def _pilot(venue: Venue, name: str, config: Protocol, cases: Sequence[Case]) -> Usage:
-    costs = []
+async def _pilot(
+    venue: Venue, configs: Mapping[str, Protocol], cases: Sequence[Case], watch: Callable[[Trial], None]
+) -> list[Usage]:
+    """Each config's spend. They run together, so that a case's prompt is cached for all."""
+    costs = dict.fromkeys(configs, FREE)
 
-    async def run(case: Case) -> None:
-        trial = await solve(venue, name, config, case, 0)
+    async def run(cell: tuple[Case, str]) -> None:
+        case, name = cell
+        trial = await solve(venue, name, configs[name], case, 0)
         if trial.status == "error":
             raise TrialError(f"the pilot that sizes this vote did not finish ({trial.cause})")
-        costs.append(trial.cost)
+        costs[name] += trial.cost
+        watch(trial)
 
-    await work_through(cases, run, len(cases))
-    return total(costs)
+    await work_through(product(cases, configs), run, len(cases) * len(configs))
+    return list(costs.values())

@@ -2,12 +2,13 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 
 from tqdm import tqdm
 
 from arena.core.text import spent
+from arena.core.trial import Trial
 from arena.models.spending import Spending
 
 
@@ -31,3 +32,15 @@ async def progress_bar(trials: int, spending: Spending, *, shown: bool) -> Async
         finally:
             ticker.cancel()
             bar.set_postfix_str(spent(spending.billed), refresh=False)
+
+
+def counter(bar: tqdm, configs: Collection[str]) -> Callable[[Trial], None]:
+    """Counts each trial once. A pilot holds some of them early, and the run then finds their calls in the journal."""
+    counted: set[tuple[str, str, int]] = set()
+
+    def count(trial: Trial) -> None:
+        if trial.config in configs and (cell := (trial.config, trial.case, trial.repeat)) not in counted:
+            counted.add(cell)
+            bar.update()
+
+    return count

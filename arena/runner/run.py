@@ -1,5 +1,6 @@
 """Run a scenario from start to finish."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,7 @@ from arena.runner.contest import Contest
 from arena.runner.estimate import confirm_large_run
 from arena.runner.options import Options
 from arena.runner.plan import Plan, make_plan, resolved
-from arena.runner.progress import progress_bar
+from arena.runner.progress import counter, progress_bar
 from arena.runner.race import race
 from arena.runner.replay import what_changed
 from arena.runner.session import open_session
@@ -61,13 +62,14 @@ async def execute(plan: Plan) -> Run:
         with closing(Spool(plan)) as spool:
             trials = len(plan.cases) * scenario.repeats * len(scenario.selected)
             async with progress_bar(trials, session.spending, shown=options.progress) as bar:
+                count = counter(bar, scenario.selected)
 
                 def keep(trial: Trial) -> None:
                     spool.add(trial)
-                    bar.update()
+                    count(trial)
 
                 contest = make_contest(plan, session.venue, keep)
-                await _hold(plan, contest)
+                await _hold(plan, contest, count)
             for stale in (folder.trials_file, folder.summary_file, folder.report_file):
                 stale.unlink(missing_ok=True)
             folder.write_scenario(_as_run(plan, contest))
@@ -80,12 +82,12 @@ async def execute(plan: Plan) -> Run:
         return Run(folder, summary, not spool.errors, session.venue.exchange.bought, session.venue.exchange.reused)
 
 
-async def _hold(plan: Plan, contest: Contest) -> None:
+async def _hold(plan: Plan, contest: Contest, on_pilot: Callable[[Trial], None]) -> None:
     try:
         if plan.options.rescore:
             await contest.rescore(RunFolder(locate(plan.options.rescore)))
         else:
-            await contest.size_votes()
+            await contest.size_votes(on_pilot)
             if plan.options.race:
                 contest.race = await race(plan, contest)
             else:

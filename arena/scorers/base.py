@@ -9,8 +9,7 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from arena.core.answers import Answer, AnswerKind
 from arena.core.calls import digest
-from arena.core.errors import unknown
-from arena.core.spec import Spec
+from arena.core.spec import Spec, read_named
 from arena.core.task import Case
 from arena.core.trial import Quote
 from arena.moderator.moderator import Moderator
@@ -63,18 +62,7 @@ class Scorer(Spec):
 
 
 def _read(value: Any, info: ValidationInfo) -> Scorer:
-    if isinstance(value, Scorer):
-        return value
-    if isinstance(value, str):
-        value = {"function": value} if ":" in value else {value: {}}
-    if not isinstance(value, dict) or len(value) != 1:
-        raise ValueError("a scorer is a name, an import path or {name: settings}")
-    [(name, settings)] = value.items()
-    if name not in SCORERS:
-        raise ValueError(unknown("scorer", name, SCORERS))
-    if not isinstance(settings, dict) and (key := SCORERS[name].shorthand):
-        settings = {key: settings}
-    return SCORERS[name].model_validate(settings, context=info.context)
+    return read_named("scorer", SCORERS, value, info)
 
 
 def _write(scorer: Scorer) -> dict[str, Any]:

@@ -62,7 +62,8 @@ def _start_engine(weights: Path, key: str, name: str) -> Any:
     if threads := int(os.environ.get("ARENA_THREADS", 0)):
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
-        params.flash_attn_type = xllamacpp.llama_flash_attn_type(0)  # it slows decoding on a CPU
+        # An 8-bit cache decodes faster there, in half the memory.
+        params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
     params.api_keys = [key]  # the port is open to every user of this machine
     params.ui = False
     params.warmup = False

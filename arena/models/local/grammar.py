@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+SENTENCE_CHARS = 120
 _ONE_LINE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
@@ -25,7 +26,10 @@ def _tighten(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _sentences(limit: int) -> str:
-    """Past half of its limit, a text ends with its sentence, so that few are cut off in mid-word."""
+    """Near its limit, a text ends with its sentence, and at the limit with its word."""
     opening = r"[^\s,.:;{]"  # a model that wanted to close the list would otherwise write on from a comma
-    rest_of_sentence = r"([^.。\x00-\x1f]|[0-9]\.[0-9])"
-    return rf"^{opening}[^\x00-\x1f]{{0,{limit // 2}}}{rest_of_sentence}{{0,{limit // 2}}}[.。]?$"
+    free = max(limit - SENTENCE_CHARS, limit // 4)
+    anything, in_sentence, rest = r"[^\x00-\x1f]", r"([^.。0-9\x00-\x1f]|[0-9](\.[0-9])?)", limit - free
+    # Exact counts keep the pattern unambiguous, without which the engine gives up on it.
+    ending = f"({in_sentence}{{0,{rest}}}|{in_sentence}{{{rest}}}[a-z]{{1,12}})[.。]?"
+    return f"^{opening}({anything}{{0,{free}}}|{anything}{{{free}}}{ending})$"

@@ -21,7 +21,7 @@ from arena.core.trial import Trial
 from arena.models.prefix_cache import NearestFirst
 from arena.models.prices import NO_CHARGE
 from arena.models.route import Route, notify
-from arena.moderator.function import Function
+from arena.moderator.function import FUNCTION_PREFIX, Function
 from arena.moderator.venue import Venue
 from arena.runner.cluster.worker import Ask
 from arena.runner.contest import Contest
@@ -127,13 +127,13 @@ class ClusterContest(Contest):
         self._pool = pool
         self._retrying = asyncio.Lock()
         seats = find_all(Function, [plan.scenario.configs, plan.scenario.scorers])
-        self._at_once = {f"function:{seat.path}": seat.concurrency for seat in seats}
+        self._at_once = {FUNCTION_PREFIX + seat.path: seat.concurrency for seat in seats}
         pool.open(venue.started)
 
-    async def size_votes(self) -> None:
+    async def size_votes(self, watch: Callable[[Trial], None] = lambda trial: None) -> None:
         """The pilot runs here, and borrows a worker for its `local:` models."""
         try:
-            await self._on_a_worker(super().size_votes)
+            await self._on_a_worker(partial(super().size_votes, watch))
         except TrialError as error:
             self.unsized = {name: error for name in self._plan.scenario.matches if name not in self.matches}
 
