@@ -8,7 +8,7 @@ limit: 2  # a quick slice; --limit 0 runs all 36 cases
 
 # Short replies keep a small model on a CPU quick. Remove the limits for a model that gains from reasoning at length.
 roles:
-  solver: &brief {max_chars: 160, max_items: 1, omit: [quotes]}
+  solver: &brief {max_chars: 240, max_items: 1, omit: [quotes]}
   critic: {<<: *brief, cross_checks: true}
   judge: *brief
   advocate: {max_chars: 160, max_items: 1}
@@ -31,7 +31,7 @@ configs:
   pipeline:
     protocol: pipeline
     steps:
-      read: {agent: researcher, deliverable: {prices: list, quantities: list}}
+      read: {agent: researcher, deliverable: {prices: {description: those that apply}}}
       work_out: {agent: calculator, after: read, check: {by: critic, retries: 1}}
   supervisor:
     protocol: supervisor
@@ -40,7 +40,7 @@ configs:
     max_exchanges: 2
   blackboard:
     protocol: blackboard
-    entries: {prices: list, working: {description: the sum and its result}}
+    entries: {prices: {description: those that apply}, working: {description: the sum and its result}}
     agents:
       researcher: {role: researcher, writes: prices}
       calculator: {role: calculator, writes: working}

@@ -87,7 +87,7 @@ def _print_estimate(plan: "Plan", estimate: "Estimate") -> None:
     width = max(map(len, estimate.configs))
     for name, config in estimate.configs.items():
         lines.append(
-            f"{name:{width}}  {spent(config.expected)} alone; at most {counted(config.max_calls, 'call')} a trial"
+            f"{name:{width}}  at most {counted(config.max_calls, 'call')} a trial; alone, {spent(config.expected)}"
         )
     lines += [
         "",

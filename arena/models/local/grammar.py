@@ -31,5 +31,5 @@ def _sentences(limit: int) -> str:
     free = max(limit - SENTENCE_CHARS, limit // 4)
     anything, in_sentence, rest = r"[^\x00-\x1f]", r"([^.。0-9\x00-\x1f]|[0-9](\.[0-9])?)", limit - free
     # Exact counts keep the pattern unambiguous, without which the engine gives up on it.
-    ending = f"({in_sentence}{{0,{rest}}}|{in_sentence}{{{rest}}}[a-z]{{1,12}})[.。]?"
+    ending = f"({in_sentence}{{0,{rest}}}|{in_sentence}{{{rest}}}[a-z]{{1,8}})[ ,;.。]?"
     return f"^{opening}({anything}{{0,{free}}}|{anything}{{{free}}}{ending})$"
