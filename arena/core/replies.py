@@ -104,7 +104,7 @@ class Review(Reply):
     quotes: Quotes = []
     objections: list[str]
     score: Score = Field(description="0 to 10")
-    decision: Literal["approve", "revise"]
+    decision: Literal["approve", "revise"] = Field(description="approve or revise")
 
     @property
     def position(self) -> Hashable:

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from arena.core.answers import Answer, AnswerKind
+from arena.core.calls import digest
 from arena.core.quotes import find_quote
 from arena.core.replies import Draft, Reply, ToolResult, Verdict
 from arena.core.turns import Turn, valid
@@ -76,6 +77,11 @@ class Case(BaseModel):
     evidence: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     extra: dict[str, Any] = {}  # the row's other columns, for scorers
+
+    def identity(self) -> str:
+        """A hash of all that can change a score. Baselines hold it, so a field added later must stay out of it."""
+        asked = self.id, self.question, self.material, self.answer, self.choices
+        return digest(*asked, self.gold, self.evidence, self.group, sorted(self.extra.items()))
 
     def task(self) -> Task:
         return Task(self.question, self.material, self.answer, self.choices)

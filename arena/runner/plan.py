@@ -1,7 +1,7 @@
 """Everything that is checked and settled before a call is bought."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
@@ -55,15 +55,19 @@ class Plan:
                     "If you trust that address, pass --trust-base-url (in Python, trust_base_url=True)."
                 )
             route.check()
+        if self.options.max_cost is not None:
+            self._check_priced("--max-cost", self.routes)
         for name, config in self.scenario.configs.items():
-            budgeted = any(rule.max_cost for rule in find_all(StopRule, config))
-            for model in self.routes if self.options.max_cost is not None else self.scenario.models(config) * budgeted:
-                if model in self.routes and self.price(model) is None:
-                    limit = f"configs.{name}: max_cost" if self.options.max_cost is None else "--max-cost"
-                    raise InputError(
-                        f"{limit} needs a price for {model}. Limit tokens instead, or give dollars per million "
-                        f"tokens in the scenario: prices: {{{model!r}: {{input: 0.5, output: 1.5}}}}"
-                    )
+            if any(rule.max_cost for rule in find_all(StopRule, config)):
+                self._check_priced(f"configs.{name}: max_cost", self.scenario.models(config))
+
+    def _check_priced(self, limit: str, models: Iterable[str]) -> None:
+        for model in models:
+            if model in self.routes and self.price(model) is None:
+                raise InputError(
+                    f"{limit} needs a price for {model}. Limit tokens instead, or give dollars per million "
+                    f"tokens in the scenario: prices: {{{model!r}: {{input: 0.5, output: 1.5}}}}"
+                )
 
 
 def make_plan(scenario: Scenario, cases: list[Case], options: Options, available: int | None = None) -> Plan:
@@ -98,7 +102,7 @@ def make_plan(scenario: Scenario, cases: list[Case], options: Options, available
 
     manifest = Manifest(
         versions={name: version(name) for name in ("debate-arena", "instructor", "litellm", "pydantic", "xllamacpp")},
-        data_hash=digest([digest(case) for case in sorted(cases, key=lambda case: case.id)]),
+        data_hash=digest(sorted(case.identity() for case in cases)),
         cases=len(cases),
         cases_available=available or len(cases),
         scorers={scorer.label: scorer.identity() for scorer in scenario.scorers},

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 SENTENCE_CHARS = 120
+_CONTROL = r"\x00-\x1f\x7f"
 _ONE_LINE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
@@ -27,9 +28,10 @@ def _tighten(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _sentences(limit: int) -> str:
     """Near its limit, a text ends with its sentence, and at the limit with its word."""
-    opening = r"[^\s,.:;{]"  # a model that wanted to close the list would otherwise write on from a comma
     free = max(limit - SENTENCE_CHARS, limit // 4)
-    anything, in_sentence, rest = r"[^\x00-\x1f]", r"([^.。0-9\x00-\x1f]|[0-9](\.[0-9])?)", limit - free
+    rest = limit - free
+    anything, in_sentence = f"[^{_CONTROL}]", rf"([^.。0-9{_CONTROL}]|[0-9](\.[0-9])?)"
+    opening = rf"[^ ,.:;{{\[\]{_CONTROL}]"  # or a model that wanted to close the list writes on from a comma
     # Exact counts keep the pattern unambiguous, without which the engine gives up on it.
     ending = f"({in_sentence}{{0,{rest}}}|{in_sentence}{{{rest}}}[a-z]{{1,8}})[ ,;.。]?"
     return f"^{opening}({anything}{{0,{free}}}|{anything}{{{free}}}{ending})$"

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field, create_model, model_validator
 from arena.core.replies import Reply
 from arena.protocols.teamwork.work import quoted, stages
 
+BRIEF = "Your part of the work: {task} It is done when: {done_when} Reply about this part only, with facts and figures."
+
 
 class Subtask(BaseModel):
     worker: str
@@ -17,7 +19,7 @@ class Subtask(BaseModel):
 
     @property
     def brief(self) -> str:
-        return f"Reply about this subtask only: {quoted(self.task)} It is done when: {quoted(self.done_when)}"
+        return BRIEF.format(task=quoted(self.task), done_when=quoted(self.done_when))
 
 
 class Plan(Reply):
@@ -46,7 +48,7 @@ def plan_for(workers: tuple[str, ...], limit: int) -> type[Plan]:
     needs: Any = Annotated[list[number], Field(max_length=limit)]
     subtask: Any = create_model("Subtask", __base__=Subtask, worker=(worker, ...), after=(needs | None, ...))
     described = (
-        f"at most {limit}, each with worker, task, done_when, "
+        f"at most {limit}, each with worker, task, done_when (what the result must hold), "
         "and after: the numbers, from 1, of the earlier subtasks that it needs, or null"
     )
     subtasks = (list[subtask], Field(min_length=1, max_length=limit, description=described))

@@ -31,7 +31,7 @@ class Result(Work):
     kind = "result"
     remarks = ("quotes", "result")
 
-    result: str = Field(description="what you found")
+    result: str = Field(description="the facts or figures that you found")
     quotes: Quotes = []
 
 
