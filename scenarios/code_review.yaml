@@ -9,8 +9,8 @@ limit: 4  # a quick slice; --limit 0 runs all 30 cases
 # Short replies keep a small model on a CPU quick. Remove these for a model that gains from reasoning at length.
 roles:
   coder: {omit: [reasoning], max_tokens: 512}
-  researcher: {max_chars: 120, max_items: 2}
-  product_manager: {max_chars: 120, max_items: 2}
+  researcher: {max_chars: 240}
+  product_manager: {max_chars: 240}
   code_reviewer: {max_chars: 160, max_items: 1}
   tester: {max_chars: 160, max_items: 1}
   judge: {max_chars: 160}
@@ -23,7 +23,9 @@ configs:
     steps:
       research:
         agent: researcher
-        deliverable: {approach: text, edge_cases: list}
+        deliverable:
+          approach: {description: how the function should work}
+          edge_cases: {description: inputs that need care}
       code:
         agent: coder
         after: research
@@ -34,8 +36,8 @@ configs:
       product:
         agent: product_manager
         deliverable:
-          requirements: list
-          examples: {type: list, description: a call and what it returns}
+          requirements: {description: each rule that the function must follow}
+          example: {description: a call and what it returns}
       development:
         agent: coder
         after: product

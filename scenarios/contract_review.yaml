@@ -10,9 +10,9 @@ limit: 8  # a quick slice; --limit 0 runs all 168 cases
 
 # Short replies keep a small model on a CPU quick. Remove these for a model that gains from reasoning at length.
 roles:
-  solver: {max_chars: 70, max_items: 1, omit: [reasoning, confidence]}
-  critic: {max_chars: 120, max_items: 1, omit: [quotes], cross_checks: true, temperature: 0.3}
-  judge: {max_chars: 120}
+  solver: {max_chars: 80, max_items: 1, omit: [reasoning, confidence]}
+  critic: {max_chars: 130, max_items: 1, omit: [quotes], cross_checks: true, temperature: 0.3}
+  judge: {max_chars: 130}
 
 configs:
   single: {protocol: single, agent: solver}

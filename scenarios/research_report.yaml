@@ -15,7 +15,7 @@ roles:
       max_tool_calls: 1
     max_chars: 160
   lone_writer: {<<: *searching, role: report_writer}
-  analyst: {max_chars: 160}
+  analyst: {max_chars: 320}
   report_writer: {omit: [quotes, reasoning], max_tokens: 400}
   report_reviewer: {omit: [quotes], max_chars: 160, max_items: 1}
 
@@ -34,7 +34,7 @@ configs:
         agent: analyst
         after: research
         deliverable:
-          facts: {type: list, description: one for each part of the question}
+          facts: {description: those that answer each part of the question}
       writing:
         agent: report_writer
         after: [research, analysis]

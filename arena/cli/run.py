@@ -2,7 +2,9 @@
 
 import argparse
 import shlex
+import shutil
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.cli.flags import add_model_flags, model_arguments
@@ -61,13 +63,21 @@ def _how_to_resume(args: argparse.Namespace, plan: "Plan") -> str:
     return f"To resume, run the same command{capped}. Its folder is {plan.folder.path}."
 
 
+def _program() -> list[str]:
+    """How to call arena again. After `make run`, its environment is not on the PATH."""
+    python, here = Path(sys.executable), Path.cwd()
+    if shutil.which("arena"):
+        return ["arena"]
+    return [str(python.relative_to(here) if python.is_relative_to(here) else python), "-m", "arena"]
+
+
 def _next_steps(args: argparse.Namespace, plan: "Plan", run: "Run") -> list[str]:
     lines, manifest, path = [], plan.manifest, str(run.folder.path)
     if args.reuse and (calls := run.reused + run.bought):
         lines.append(f"Reused {run.reused:,} of {counted(calls, 'call')} ({run.reused / calls:.0%}) from {args.reuse}.")
     if manifest.cases < manifest.cases_available and not (args.replay or args.rescore):
         small = plan.scenario.model.startswith("local:")
-        again = ["arena", "run", args.scenario, *(["--data", args.data] if args.data else [])]
+        again = [*_program(), "run", args.scenario, *(["--data", args.data] if args.data else [])]
         lines.append(
             f"This was a quick slice, {manifest.cases:,} of {manifest.cases_available:,} cases"
             + (", on a small local model." if small else ".")
@@ -76,7 +86,7 @@ def _next_steps(args: argparse.Namespace, plan: "Plan", run: "Run") -> list[str]
         lines.append(f"  All cases:       {shlex.join([*again, *more, '--limit', '0', '--reuse', path])}")
         if small or manifest.simulated:
             lines.append(f"  A hosted model:  {shlex.join([*again, '--limit', '0', '--model', 'openai/gpt-4o-mini'])}")
-    lines.append(f"Read a debate: {shlex.join(['arena', 'show', path, plan.cases[0].id])}")
+    lines.append(f"Read a debate: {shlex.join([*_program(), 'show', path, plan.cases[0].id])}")
     return [*lines, f"Report: {run.folder.report_file}", f"Run folder: {path}"]
 
 

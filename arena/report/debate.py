@@ -79,6 +79,8 @@ def _heading(turn: SavedTurn) -> str:
 
 
 def _lines(turn: SavedTurn) -> list[str]:
+    if turn.protocol == "agent":  # its reply is that of its last step, which follows
+        return []
     if turn.invalid:
         return [f"invalid: {turn.invalid}"]
     quotes = [f"{'verified' if q.verified else 'UNVERIFIED'} quote: {_json(q.text)}" for q in turn.quotes]

@@ -29,7 +29,7 @@ def _tighten(schema: dict[str, Any]) -> dict[str, Any]:
 def _sentences(limit: int) -> str:
     """Near its limit, a text ends with its sentence, and at the limit with its word."""
     free = max(limit - SENTENCE_CHARS, limit // 4)
-    rest = limit - free
+    rest = max(1, limit - free - 10)  # which leaves room for the first letter, the last word and its stop
     anything, in_sentence = f"[^{_CONTROL}]", rf"([^.。0-9{_CONTROL}]|[0-9](\.[0-9])?)"
     opening = rf"[^ ,.:;{{\[\]{_CONTROL}]"  # or a model that wanted to close the list writes on from a comma
     # Exact counts keep the pattern unambiguous, without which the engine gives up on it.
