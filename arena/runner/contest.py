@@ -25,7 +25,7 @@ class Contest:
         self._on_trial = on_trial
 
     async def size_votes(self, watch: Callable[[Trial], None] = lambda trial: None) -> None:
-        """`watch` is shown the pilots' trials."""
+        """`watch` is shown each trial of a target that a pilot holds."""
         scenario = self._plan.scenario
         for name in scenario.selected:
             if name in scenario.matches:

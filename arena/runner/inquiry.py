@@ -51,7 +51,9 @@ class Inquiry:
             if self._partial and not any(map(_is_silent, choices)):
                 choices = (*choices, NOT_STATED)
         elif kind != "set":
-            text += f'{" Give a number." * (kind == "number")} If the material does not say, answer "{NOT_STATED}".'
+            # Before the question, and not in quotation marks, or a small model copies it as its answer.
+            text = f"Say that it is not stated only if the material is silent. {text}"
+            text += " Give a number." * (kind == "number")
             kind = "text"
         material = _GAP.join(self.document.text[start:end].strip() for start, end in self._spans)
         name = digest(text, choices, kind, material)  # not the file's, so that a renamed file costs nothing
@@ -76,7 +78,7 @@ class Inquiry:
         # Part of a document can show that it says something, but never that it does not.
         unbacked_denial = _DENIAL.search(fold(str(trial.answer))) and not any(quote.verified for quote in quotes)
         if self._partial and (_is_silent(trial.answer) or unbacked_denial):
-            finding.status = "not_found"
+            finding.status, finding.quotes = "not_found", [quote for quote in quotes if quote.verified]
             return finding
         finding.answer, finding.confidence, finding.quotes = trial.answer, trial.confidence, quotes
         if self.question.answer == "number":
@@ -112,7 +114,9 @@ class Inquiry:
 
     def _coverage(self) -> str | None:
         notes = []
-        if self.passages is not None:
+        if self.passages == ():
+            notes.append("Nothing: the document is longer than the context, and no passage matched the question.")
+        elif self.passages is not None:
             pages = sorted(
                 {page for start, end in self._spans for at in (start, end - 1) if (page := self.document.page(at))}
             )

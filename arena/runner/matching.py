@@ -64,7 +64,8 @@ async def _pilot(
         if trial.status == "error":
             raise TrialError(f"the pilot that sizes this vote did not finish ({trial.cause})")
         costs[name] += trial.cost
-        watch(trial)
+        if not getattr(configs[name], "match_cost", None):  # the vote's trial is not yet of its full size
+            watch(trial)
 
     await work_through(product(cases, configs), run, len(cases) * len(configs))
     return list(costs.values())
