@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from arena.core.errors import ArenaError
+from arena.core.memory import rare_collections
 from arena.core.text import printable
 
 COMMANDS = {
@@ -56,10 +57,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def program() -> None:
     """The entry point of a process, which unlike `main` may tune the interpreter."""
-    gc.set_threshold(100_000, 20, 100)  # a run makes many small objects and few cycles
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    code = main()
-    gc.freeze()  # or the interpreter would sweep every module's objects on its way out
+    with rare_collections():
+        code = main()
+        gc.freeze()  # or the interpreter would sweep every module's objects on its way out
     sys.exit(code)
 
 

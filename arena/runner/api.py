@@ -12,6 +12,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 from pydantic import ValidationError
 
 from arena.core.errors import InputError, explain
+from arena.core.memory import rare_collections
 from arena.runner.estimate import Estimate, estimate
 from arena.runner.options import Options
 from arena.runner.plan import Plan
@@ -92,6 +93,7 @@ def read_arguments(scenario: StrPath | Scenario, arguments: Mapping[str, Any]) -
         raise explain(error, "options") from error
 
 
+@rare_collections()
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine to its end. A notebook's thread already runs a loop, so there it gets a thread of its own."""
     try:
