@@ -28,7 +28,8 @@ _COLUMNS: dict[CaseField, str] = {
     "gold": "gold gold_answer gold_label correct_answer expected_answer expected_output expected ground_truth "
     "answer label target correct class category 答案 标签",
     "question": "question prompt query instruction task problem claim input 问题",
-    "material": "material document doc contract agreement lease article context passage file filename file_name path text clause source 材料 合同",
+    "material": "material document doc contract agreement lease article context passage "
+    "file filename file_name path text clause source 材料 合同",
     "choices": "choices options 选项",
     "id": "id case_id question_id task_id 编号",
     "evidence": "evidence",
