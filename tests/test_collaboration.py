@@ -100,7 +100,7 @@ def plan(*subtasks):
 def test_independent_subtasks_run_together_and_a_later_one_sees_only_what_it_needs(play, server):
     async def reply(call):
         await asyncio.sleep(0.05 * (call.kind == "Result"))
-        job = re.search(r'only: "Job (\d)', call.prompt)
+        job = re.search(r'work: "Job (\d)', call.prompt)
         subtasks = plan(("ann", None), ("bob", []), ("ann", [2]))
         return call.fill(answer="A", result=f"Found {job and job[1]}", **subtasks, **APPROVE)
 
