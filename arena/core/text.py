@@ -1,16 +1,23 @@
 """Show text and figures to a person."""
 
+import json
 import re
 
 from arena.core.usage import Usage
 
 # Control characters but tab and newline, and the marks that reorder text on screen.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def printable(text: object) -> str:
     """Spell out terminal escapes, so that text from users and models stays text."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def literal(value: object) -> str:
+    """As JSON, with its letters unescaped. A text stays on one line, in quotation marks that it cannot close."""
+    return _JSON.encode(value)
 
 
 def counted(count: int, noun: str) -> str:

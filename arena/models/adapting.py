@@ -1,12 +1,12 @@
 """Write a request in OpenAI's chat format, leaving out what its model has rejected."""
 
-import json
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
 from arena.core.calls import Completion, Request
+from arena.core.text import literal
 from arena.models.route import Rejected, notify
 
 Body = dict[str, Any]
@@ -64,7 +64,7 @@ def _chat_body(request: Request, adapted: dict[str, Any]) -> Body:
         value = body.pop(name)
         if name == "response_format":
             *earlier, last = request.messages
-            shown = f"\nThe reply's JSON Schema: {json.dumps(request.schema, ensure_ascii=False)}"
+            shown = f"\nThe reply's JSON Schema: {literal(request.schema)}"
             body["messages"] = [*earlier, last | {"content": last["content"] + shown}]
             body |= {name: {"type": instead}} if instead else {}
         elif instead:

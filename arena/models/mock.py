@@ -1,10 +1,10 @@
 """`mock`: free random replies that fit the schema, to try a scenario's flow."""
 
-import json
 from random import Random
 from typing import Any
 
 from arena.core.calls import Completion, Request
+from arena.core.text import literal
 from arena.models.prices import NO_CHARGE, estimate_usage
 from arena.models.route import Route
 
@@ -16,7 +16,7 @@ class Mock(Route):
     remote = False
 
     async def complete(self, request: Request, seed: int) -> Completion:
-        content = json.dumps(invent(request.schema, Random(seed)), ensure_ascii=False)
+        content = literal(invent(request.schema, Random(seed)))
         return Completion(content, usage=estimate_usage(request, content))
 
 

@@ -1,6 +1,5 @@
 """Lay out a prompt: the material first and the role last, so that calls on one document share a prefix."""
 
-import json
 import re
 from functools import lru_cache
 from typing import Any
@@ -9,6 +8,7 @@ from arena.core.calls import Request, digest
 from arena.core.replies import Reply
 from arena.core.roles import Role
 from arena.core.task import Task
+from arena.core.text import literal
 from arena.core.turns import Turn
 from arena.moderator.forms import reply_schema
 
@@ -36,7 +36,7 @@ def build_request(role: Role, task: Task, reply: type[Reply], model: str) -> Req
     prefix = _fenced(task.material) if task.material and task.shows_material else ""
     parts = [WORDING["question"].format(question=task.question)]
     if task.choices:
-        parts.append(WORDING["choices"].format(choices=", ".join(map(_literal, task.choices))))
+        parts.append(WORDING["choices"].format(choices=", ".join(map(literal, task.choices))))
     if task.turns:
         shown = (_show(number, turn, task) for number, turn in enumerate(task.turns, 1))
         parts.append(WORDING["turns"].format(turns="\n".join(shown)))
@@ -68,9 +68,9 @@ def _fenced(material: str) -> str:
 def _show(number: int, turn: Turn, task: Task) -> str:
     """One line. Every text is a JSON string, so none can start a line or carry a mark of its own."""
     assert turn.reply is not None
-    said = [f"{'verified' if held else 'UNVERIFIED'} quote {_literal(text)}" for text, held in turn.quotes]
+    said = [f"{'verified' if held else 'UNVERIFIED'} quote {literal(text)}" for text, held in turn.quotes]
     fields = turn.reply.model_dump(mode="json", exclude={"quotes", "confidence"})
-    said += [f"{name} {_literal(value)}" for name, value in fields.items() if value not in ("", [], None)]
+    said += [f"{name} {literal(value)}" for name, value in fields.items() if value not in ("", [], None)]
     speaker = f" by {turn.speaker}" if task.shows_speakers else ""
     return f"{number}. {turn.kind}{speaker}: {'; '.join(said)}"
 
@@ -81,9 +81,6 @@ def _describe(schema: dict[str, Any], task: Task) -> str:
     if "answer" in hints:
         hints["answer"] = WORDING.get(task.answer)
     return ", ".join(f"{name} ({hint})" if hint else name for name, hint in hints.items())
-
-
-_literal = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _defused(text: str) -> str:

@@ -14,6 +14,7 @@ from arena.core.errors import explain
 from arena.core.replies import Denied, Reply, ToolResult
 from arena.core.roles import Role
 from arena.core.task import Task
+from arena.core.text import literal
 from arena.core.tools import Desk, Tool, ToolError
 from arena.core.turns import Turn
 from arena.moderator.floor import FLOOR
@@ -46,7 +47,7 @@ async def use_tools(moderator: "Moderator", role: Role, task: Task, speaker: str
         offered = (*(tool.signature() for tool in role.tools), *([_NONE] if used >= role.min_tool_calls else []))
         step = task.returning(_call_of(offered)).noting(_menu(offered))
         if "read_file" in granted:
-            step = step.noting(f"Files in the workspace: {json.dumps(sorted(floor.files), ensure_ascii=False)}")
+            step = step.noting(f"Files in the workspace: {literal(sorted(floor.files))}")
         call = floor.enter(await speak(moderator, role, step, speaker))
         if not isinstance(call.reply, ToolCall) or (name := call.reply.use["tool"]) == _NONE[0]:
             break

@@ -1,4 +1,3 @@
-import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
@@ -9,6 +8,7 @@ from arena.core.answers import fold
 from arena.core.decisions import camps, leaders, with_share
 from arena.core.replies import Brief, Quotes, Reply
 from arena.core.task import Task
+from arena.core.text import literal
 from arena.core.turns import Turn, valid
 from arena.moderator.moderator import Moderator
 from arena.moderator.protocol import Protocol, Seat
@@ -118,7 +118,7 @@ class Debate(Protocol):
 def _brief(task: Task, side: Side, sides: list[Side]) -> Task:
     """An advocate's task: its rivals' turns, then its own side's."""
     rivals = [turn for other in sides if other is not side for turn in other.turns]
-    name = f"the last {task.reply.kind} above" if side.stance is None else json.dumps(side.stance, ensure_ascii=False)
+    name = f"the last {task.reply.kind} above" if side.stance is None else literal(side.stance)
     brief = task.seeing(*rivals, *side.turns).returning(_argument_for(side.stance)).noting(ARGUE.format(side=name))
     return brief.noting(REBUT) if rivals else brief
 

@@ -1,6 +1,5 @@
 """One case's debates, in the terminal."""
 
-import json
 from contextlib import closing
 
 from rich.console import Console
@@ -8,7 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from arena.core.errors import InputError, unknown
-from arena.core.text import printable, spent
+from arena.core.text import literal, printable, spent
 from arena.core.trial import SavedTurn, Trial
 from arena.store.folder import RunFolder
 from arena.store.journal import Journal
@@ -83,7 +82,7 @@ def _lines(turn: SavedTurn) -> list[str]:
         return []
     if turn.invalid:
         return [f"invalid: {turn.invalid}"]
-    quotes = [f"{'verified' if q.verified else 'UNVERIFIED'} quote: {_json(q.text)}" for q in turn.quotes]
+    quotes = [f"{'verified' if q.verified else 'UNVERIFIED'} quote: {literal(q.text)}" for q in turn.quotes]
     return quotes + [f"{name}: {_plain(value)}" for name, value in (turn.reply or {}).items() if value not in ("", [])]
 
 
@@ -96,8 +95,4 @@ def _prompts(folder: RunFolder, turn: SavedTurn) -> list[str]:
 
 
 def _plain(value: object) -> str:
-    return value if isinstance(value, str) else _json(value)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else literal(value)

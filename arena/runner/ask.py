@@ -1,6 +1,5 @@
 """Put one config to work on unlabelled documents."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -14,7 +13,7 @@ from arena.core.text import printable
 from arena.core.trial import Trial
 from arena.data.documents import Document, read_document, read_folder
 from arena.data.search import Index
-from arena.models.local.engine import CONTEXT_TOKENS
+from arena.models.local.engine import context_tokens
 from arena.models.routes import is_hosted
 from arena.report.findings import Findings
 from arena.runner.api import StrPath, read_arguments, wait_for
@@ -158,5 +157,5 @@ def _read(path: Path) -> list[Document]:
 def _context(model: str) -> int:
     """A first guess for all but the embedded model. A model that refuses the text is shown less."""
     if model.startswith("local:"):
-        return int(os.environ.get("ARENA_CONTEXT", CONTEXT_TOKENS))
+        return context_tokens()
     return HOSTED_CONTEXT if is_hosted(model) else SERVER_CONTEXT

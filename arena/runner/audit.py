@@ -1,6 +1,5 @@
 """The Python counterpart of `arena audit`. A live audit is a run: one config, and a case for each pair and order."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -14,6 +13,7 @@ from arena.core.errors import InputError, RunHalted, explain, unknown
 from arena.core.library import Library
 from arena.core.roles import Role
 from arena.core.task import Case, Task
+from arena.core.text import literal
 from arena.core.turns import Turn
 from arena.core.yamlfile import read_yaml
 from arena.data.dataset import Dataset
@@ -144,7 +144,7 @@ def _judge_of(scenario: Scenario, config: str | None) -> Seat:
 def _case(pair: Pair, first: int) -> Case:
     # Each answer is a JSON string, as in a debate, so that neither can pose as the other.
     texts = (pair.question, pair.answers[first], pair.answers[1 - first])
-    shown = [f"{n}: {json.dumps(text, ensure_ascii=False)}" for n, text in zip(("Task", *CHOICES), texts, strict=True)]
+    shown = [f"{n}: {literal(text)}" for n, text in zip(("Task", *CHOICES), texts, strict=True)]
     return Case(
         id=_case_id(pair, first),
         question=QUESTION,

@@ -1,6 +1,5 @@
 """Write a commented scenario for a user's table."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ from typing import Any
 from arena.core.answers import AnswerKind, read_number
 from arena.core.errors import InputError, unknown
 from arena.core.paths import write_text
+from arena.core.text import literal
 from arena.data.cells import as_text, distinct, written_list
 from arena.data.dataset import CaseField, Dataset, load_cases
 from arena.data.grids import column_name
@@ -108,13 +108,14 @@ def init_scenario(
     relative = Path(os.path.relpath(table.resolve(), path.resolve().parent)).as_posix()
     dataset = Dataset(path=relative, fields=found, question=question)
     cases = len(load_cases(dataset, table, answer))
+    # JSON is YAML, and keeps any text from being read as a key or a comment.
     text = _TEMPLATE.format(
         schema=SCHEMA_FILE.as_uri(),
-        name=_literal(name),
-        model=_literal(model),
-        path=_literal(relative),
-        fields="".join(f"    {field}: {_literal(column)}\n" for field, column in found.items()),
-        question=f"  question: {_literal(question)}  # for rows that have none\n" if question else "",
+        name=literal(name),
+        model=literal(model),
+        path=literal(relative),
+        fields="".join(f"    {field}: {literal(column)}\n" for field, column in found.items()),
+        question=f"  question: {literal(question)}  # for rows that have none\n" if question else "",
         answer=answer,
         scorer=DEFAULT_SCORERS[answer],
         limit=QUICK_SLICE if model.startswith("local:") and cases > QUICK_SLICE else 0,
@@ -157,8 +158,3 @@ def _guess_answer(golds: list[Any], has_choices: bool) -> AnswerKind:
             read_number(label)
         return "number"
     return "choice" if 1 < len(labels) <= min(MAX_LABELS, 0.75 * len(texts)) else "text"
-
-
-def _literal(value: object) -> str:
-    """JSON is YAML, and keeps any text from being read as a key or a comment."""
-    return json.dumps(value, ensure_ascii=False)

@@ -1,12 +1,11 @@
 """A rubric, graded by a model."""
 
-import json
-
 from pydantic import Field
 
 from arena.core.errors import TrialError
 from arena.core.replies import Brief, Reply, Score
 from arena.core.task import Case, Task
+from arena.core.text import literal
 from arena.moderator.moderator import Moderator
 from arena.moderator.protocol import Seat
 from arena.scorers.base import Scorer, Submission
@@ -34,7 +33,7 @@ class Rubric(Scorer, name="rubric"):
 
     async def score(self, submission: Submission, case: Case, moderator: Moderator) -> float:
         shown = {"Reference answer": case.gold, "Answer to grade": submission.answer}
-        notes = [f"Rubric: {self.text}", *(f"{name}: {json.dumps(v, ensure_ascii=False)}" for name, v in shown.items())]
+        notes = [f"Rubric: {self.text}", *(f"{name}: {literal(v)}" for name, v in shown.items())]
         task = Task(case.question, case.material, reply=Grade, notes=tuple(notes))
         while True:
             turn = await moderator.hold(self.grader, task)

@@ -50,12 +50,16 @@ class Embedded(Server):
         self._engine = None
 
 
+def context_tokens() -> int:
+    return int(os.environ.get("ARENA_CONTEXT", CONTEXT_TOKENS))
+
+
 def _start_engine(weights: Path, key: str, name: str) -> Any:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
-    params.n_ctx = int(os.environ.get("ARENA_CONTEXT", CONTEXT_TOKENS))
+    params.n_ctx = context_tokens()
     # On a CPU, four slots decode only a third faster than one, for four times the cache memory.
     params.n_parallel = 1
     params.cache_ram_mib = 2048

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, create_model, model_validator
 
 from arena.core.replies import Reply
-from arena.protocols.teamwork.work import quoted, stages
+from arena.core.text import literal
+from arena.protocols.teamwork.work import stages
 
 BRIEF = "Your part of the work: {task} It is done when: {done_when} Reply about this part only, with facts and figures."
 
@@ -19,7 +20,7 @@ class Subtask(BaseModel):
 
     @property
     def brief(self) -> str:
-        return BRIEF.format(task=quoted(self.task), done_when=quoted(self.done_when))
+        return BRIEF.format(task=literal(self.task), done_when=literal(self.done_when))
 
 
 class Plan(Reply):

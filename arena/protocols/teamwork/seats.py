@@ -8,8 +8,8 @@ from pydantic import WithJsonSchema
 from arena.core.errors import unknown
 from arena.core.roles import Role
 from arena.core.spec import find_all
+from arena.core.text import literal
 from arena.moderator.protocol import Protocol, Seat
-from arena.protocols.teamwork.work import quoted
 
 Right = Literal["recipients", "reads", "writes"]
 
@@ -17,7 +17,7 @@ Right = Literal["recipients", "reads", "writes"]
 def roster(seats: Mapping[str, Seat]) -> str:
     """A line for each seat. A duty is quoted, or a small model would take its "you" to mean itself."""
     return "".join(
-        f"\n- {name}, who is told {quoted(seat.duty.strip())}" if isinstance(seat, Role) else f"\n- {name}, a team"
+        f"\n- {name}, who is told {literal(seat.duty.strip())}" if isinstance(seat, Role) else f"\n- {name}, a team"
         for name, seat in seats.items()
     )
 

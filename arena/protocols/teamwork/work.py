@@ -1,6 +1,5 @@
 """Work that one agent hands to another: its order, and its acceptance."""
 
-import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -16,7 +15,6 @@ from arena.moderator.protocol import Seat
 
 K = TypeVar("K")
 
-quoted = json.JSONEncoder(ensure_ascii=False).encode  # keeps a text on one line of a note
 
 REDO = "Your work was sent back. Do it again, and put right what the review found."
 
