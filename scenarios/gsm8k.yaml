@@ -9,7 +9,8 @@ repeats: 2
 limit: 8  # a quick slice; --limit 0 runs all
 
 roles:
-  solver: {duty: Solve the problem step by step., max_chars: 800}
+  # Told to go "step by step", a small model often ends its JSON string where it would end the line of step 1.
+  solver: {duty: "Solve the problem in one paragraph, showing each calculation.", max_chars: 1000}
   critic: {cross_checks: true}
 
 configs:
