@@ -33,6 +33,23 @@ def test_contract_review_runs_live_and_replays_without_the_model(gguf, monkeypat
     assert not (tmp_path / "empty").exists()
 
 
+def test_several_slots_each_keep_a_document_cached(gguf, play, monkeypatch):
+    monkeypatch.setenv("ARENA_SLOTS", "3")
+    monkeypatch.setenv("ARENA_CONTEXT", "2048")
+    cases = [case | {"material": case["material"] * 8} for case in make_cases(3)]
+    solver = {"role": "solver", "omit": ["reasoning", "quotes", "confidence"]}
+    run = play({"protocol": "vote", "agent": solver, "samples": 4}, cases, model=f"local:{gguf}")
+    for trial in run.trials():
+        assert trial.status == "ok" and trial.cost.cached_tokens > 0.7 * trial.cost.input_tokens  # of a possible 3/4
+
+
+@pytest.mark.parametrize("name, value", [("ARENA_SLOTS", "0"), ("ARENA_CONTEXT", "8k"), ("ARENA_THREADS", "-1")])
+def test_a_wrong_engine_setting_is_named(gguf, scenario, cli, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    result = cli("run", scenario(model=f"local:{gguf}"))
+    assert result.code == 2 and f"{name}: '{value}' is not a whole number" in result.err
+
+
 def test_converted_weights_know_things_and_a_case_past_the_context_is_reported(gguf, play):
     cities = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo"}
     cases = [{"id": land, "question": f"What is the capital of {land}?", "gold": city} for land, city in cities.items()]

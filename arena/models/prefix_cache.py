@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from itertools import product
 from os.path import commonprefix
 from typing import Any
 
@@ -49,30 +50,48 @@ class FirstCallAlone:
 
 
 class NearestFirst:
-    """For an engine that caches its last prompt: one call at a time, the one most like the last."""
+    """For an engine whose slots each cache their last prompt: a free slot takes the call most like its last."""
 
     # A reply's follow-up is usually the nearest prompt of all, so it is given a moment to arrive.
     PAUSE_SECONDS = 0.01
 
-    def __init__(self) -> None:
-        self._waiting: dict[asyncio.Future[None], str] = {}
-        self._busy = False
+    def __init__(self, slots: int = 1) -> None:
+        self._waiting: dict[asyncio.Future[int], Request] = {}
+        self._last = [""] * slots
+        self._busy: dict[int, str] = {}  # each slot's material
 
     @asynccontextmanager
-    async def queue(self, request: Request) -> AsyncIterator[None]:
+    async def queue(self, request: Request) -> AsyncIterator[int]:
+        """Wait for a slot, and give its number."""
         loop = asyncio.get_running_loop()
-        prompt = "".join(message["content"] for message in request.messages)
-        if self._busy:
-            self._waiting[admitted := loop.create_future()] = prompt
-            await admitted
-        self._busy = True
+        self._waiting[admitted := loop.create_future()] = request
+        self._admit()
         try:
-            yield
+            yield await admitted
         finally:
-            loop.call_later(self.PAUSE_SECONDS, self._admit_nearest, prompt)
+            if not admitted.cancelled():
+                loop.call_later(self.PAUSE_SECONDS, self._release, admitted.result())
 
-    def _admit_nearest(self, last: str) -> None:
-        self._waiting = {waiter: prompt for waiter, prompt in self._waiting.items() if not waiter.done()}
-        self._busy = bool(self._waiting)
-        if self._waiting:
-            max(self._waiting, key=lambda waiter: len(commonprefix([last, self._waiting[waiter]]))).set_result(None)
+    def _release(self, slot: int) -> None:
+        del self._busy[slot]
+        self._admit()
+
+    def _admit(self) -> None:
+        while free := [slot for slot in range(len(self._last)) if slot not in self._busy]:
+            # A second slot on the same material would have to read all of it again.
+            taken = set(self._busy.values()) - {""}
+            prompts = {
+                waiter: "".join(message["content"] for message in request.messages)
+                for waiter, request in self._waiting.items()
+                if not waiter.cancelled() and request.prefix not in taken
+            }
+            if not prompts:
+                return
+            running = {self._last[slot] for slot in self._busy}
+            fresh = [waiter for waiter, prompt in prompts.items() if prompt not in running]
+            slot, waiter = max(
+                product(free, fresh or prompts),
+                key=lambda pair: len(commonprefix([self._last[pair[0]], prompts[pair[1]]])),
+            )
+            self._last[slot], self._busy[slot] = prompts[waiter], self._waiting.pop(waiter).prefix
+            waiter.set_result(slot)

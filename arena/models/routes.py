@@ -7,8 +7,12 @@ from arena.core.errors import InputError
 from arena.models.route import Route
 
 
+def is_local(name: str) -> bool:
+    return name.startswith("local:")
+
+
 def is_hosted(name: str) -> bool:
-    return name != "mock" and not name.startswith(("local:", "server:"))
+    return name != "mock" and not is_local(name) and not name.startswith("server:")
 
 
 def sends_key(route: Route) -> bool:
@@ -26,7 +30,7 @@ def open_route(name: str, base_url: str | None, context: int | None = None) -> R
         from arena.models.mock import Mock
 
         return Mock(name)
-    if name.startswith("local:"):
+    if is_local(name):
         from arena.models.local.engine import Embedded
 
         return Embedded(name)

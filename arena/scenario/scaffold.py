@@ -16,6 +16,7 @@ from arena.data.cells import as_text, distinct, written_list
 from arena.data.dataset import CaseField, Dataset, load_cases
 from arena.data.grids import column_name
 from arena.data.tables import read_table
+from arena.models.routes import is_local
 from arena.scenario.model import DEFAULT_SCORERS
 from arena.scenario.schema import SCHEMA_FILE
 
@@ -118,7 +119,7 @@ def init_scenario(
         question=f"  question: {literal(question)}  # for rows that have none\n" if question else "",
         answer=answer,
         scorer=DEFAULT_SCORERS[answer],
-        limit=QUICK_SLICE if model.startswith("local:") and cases > QUICK_SLICE else 0,
+        limit=QUICK_SLICE if is_local(model) and cases > QUICK_SLICE else 0,
         cases=cases,
     )
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,9 @@
 
 import os
 import secrets
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from arena.models.prices import NO_CHARGE
 from arena.models.server import Server
 
 CONTEXT_TOKENS = 8192
+_SLOT = ContextVar("slot", default=0)
 
 
 class Embedded(Server):
@@ -24,7 +27,7 @@ class Embedded(Server):
     def __init__(self, name: str) -> None:
         super().__init__(name, base_url=None, key=secrets.token_urlsafe())
         self._weights = Weights(name)
-        self._order = NearestFirst()
+        self._order = NearestFirst(_slots())
         self._engine: Any = None
 
     def check(self) -> None:
@@ -33,8 +36,11 @@ class Embedded(Server):
     def identify(self, pinned: str | None) -> str:
         return self._weights.identify(pinned)
 
-    def queue(self, request: Request) -> AbstractAsyncContextManager[object]:
-        return self._order.queue(request)
+    @asynccontextmanager
+    async def queue(self, request: Request) -> AsyncIterator[None]:
+        async with self._order.queue(request) as slot:
+            _SLOT.set(slot)
+            yield
 
     def start(self) -> None:
         if self._engine is None:
@@ -43,7 +49,7 @@ class Embedded(Server):
 
     async def complete(self, request: Request, seed: int) -> Completion:
         body = {"messages": request.messages, "grammar": grammar(request.schema), "seed": seed, **request.sampling}
-        return await self.post(body, request)
+        return await self.post(body | {"id_slot": _SLOT.get()}, request)
 
     async def close(self) -> None:
         await super().close()
@@ -51,7 +57,25 @@ class Embedded(Server):
 
 
 def context_tokens() -> int:
-    return int(os.environ.get("ARENA_CONTEXT", CONTEXT_TOKENS))
+    return _setting("ARENA_CONTEXT", CONTEXT_TOKENS)
+
+
+def threads() -> int:
+    """0 leaves the choice to llama.cpp."""
+    return _setting("ARENA_THREADS", 0)
+
+
+def _slots() -> int:
+    # Each slot takes the memory of a whole context, and on two cores four of them write only half as fast again.
+    return _setting("ARENA_SLOTS", 1)
+
+
+def _setting(name: str, default: int) -> int:
+    if not (text := os.environ.get(name, "").strip()):
+        return default
+    if not text.isdecimal() or int(text) < min(default, 1):
+        raise InputError(f"{name}: {text!r} is not a whole number above 0. Correct it, or unset it.")
+    return int(text)
 
 
 def _start_engine(weights: Path, key: str, name: str) -> Any:
@@ -59,15 +83,14 @@ def _start_engine(weights: Path, key: str, name: str) -> Any:
 
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
-    params.n_ctx = context_tokens()
-    # On a CPU, four slots decode only a third faster than one, for four times the cache memory.
-    params.n_parallel = 1
+    params.n_parallel = _slots()
+    params.n_ctx = context_tokens() * _slots()
+    params.kv_unified_per_slot = context_tokens()
+    params.kv_unified = True  # so that one batch holds the tokens of every slot
+    params.cache_idle_slots = False  # or a slot would lose its document whenever another started a call
     params.cache_ram_mib = 2048
-    if threads := int(os.environ.get("ARENA_THREADS", 0)):
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
-    if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
-        # An 8-bit cache decodes faster there, in half the memory.
-        params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
+    if threads():
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads()
     params.api_keys = [key]  # the port is open to every user of this machine
     params.ui = False
     params.warmup = False

@@ -19,7 +19,9 @@ from arena.core.errors import InputError
 from arena.core.roles import Role
 from arena.core.spec import Spec, find_all
 from arena.core.text import counted
+from arena.models.local.engine import threads
 from arena.models.route import notify
+from arena.models.routes import is_local
 from arena.runner.contest import Contest
 from arena.runner.options import Options
 from arena.runner.plan import Plan
@@ -57,9 +59,9 @@ async def open_cluster(plan: Plan) -> AsyncIterator[tuple[Plan, Callable[..., Co
     try:
         # Off the main thread, Ray leaves the handling of signals alone.
         await asyncio.to_thread(_connect, address, {"working_dir": str(home), "excludes": NOT_SENT} if own else {})
-        local = {name: OnWorker(name) for name in plan.routes if name.startswith("local:")}
+        local = {name: OnWorker(name) for name in plan.routes if is_local(name)}
         nodes = [int(cpus) for node in ray.nodes() if node["Alive"] and (cpus := node["Resources"].get("CPU", 0)) >= 1]
-        cpus = (int(os.environ.get("ARENA_THREADS", 0)) or min(nodes, default=1)) if local else 1
+        cpus = (threads() or min(nodes, default=1)) if local else 1
         if nodes and cpus > max(nodes):
             raise InputError(f"ARENA_THREADS is {cpus}, but the largest node of {address} has {max(nodes)} CPUs")
         size = min(sum(node // cpus for node in nodes) or 1, len({case.group for case in plan.cases}))
