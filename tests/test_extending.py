@@ -82,6 +82,16 @@ def test_an_outage_in_a_function_leaves_the_trial_to_resume_and_leaks_no_key(pla
     assert "app.py, line 4: ConnectionError" in trial.cause and key not in trial.cause
 
 
+def test_a_key_in_what_a_function_returns_or_a_scorer_raises_is_not_saved(play, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-test-0123456789abcdef")
+    write_app("import os; return {'answer': 'A', 'reasoning': 'asked with ' + os.environ['OPENAI_API_KEY']}")
+    Path("grader.py").write_text("import os\ndef score(answer, case):\n    raise OSError(os.environ['OPENAI_API_KEY'])")
+    run = play(APP, scorers=["grader.py:score"])
+    [trial] = run.trials()
+    assert trial.turns[0].reply["reasoning"] == "asked with [redacted]" and "OSError: [redacted]" in trial.cause
+    assert not [file for file in run.folder.path.iterdir() if key.encode() in file.read_bytes()]
+
+
 def test_a_plain_function_that_never_returns_is_given_up(play):
     Path("app.py").write_text("import threading\ndef solve(task):\n    threading.Event().wait()")
     [trial] = play(APP | {"seconds": 0.05}).trials()

@@ -11,10 +11,9 @@ import numpy as np
 from arena.analysis.gate import missing_trials
 from arena.analysis.grid import Grid
 from arena.analysis.results import Results, read_run
-from arena.analysis.sources import Source
 from arena.core.calls import Completion
 from arena.core.errors import InputError
-from arena.core.paths import write_text
+from arena.core.paths import StrPath, write_text
 from arena.stats.intervals import ALPHA, Sample, difference_bounds
 from arena.store.folder import RunFolder
 from arena.store.recording import Recording, write_calls
@@ -23,7 +22,7 @@ FLIPPING = 0.1  # the share of cases that a harmless edit is taken to flip, at l
 _FOUR_IN_FIVE = 0.84  # standard errors that a draw stays under 80% of the time
 
 
-def save_baseline(run: Source, directory: Source, *, transcripts: bool = False) -> float:
+def save_baseline(run: StrPath, directory: StrPath, *, transcripts: bool = False) -> float:
     """Returns the smallest margin that the baseline supports. With `transcripts`, its report opens too."""
     source, target = RunFolder(Path(run).expanduser()), RunFolder(Path(directory).expanduser())
     results = read_run(source)

@@ -8,9 +8,10 @@ from pydantic import BaseModel
 from arena.analysis.checks import Check, Flip, Limits, Pairing
 from arena.analysis.grid import Grid
 from arena.analysis.results import Results, scale_of
-from arena.analysis.sources import Source, checked_limit, joint_groups, read_source
+from arena.analysis.sources import checked_limit, joint_groups, read_source
 from arena.analysis.wording import level, points
 from arena.core.errors import InputError
+from arena.core.paths import StrPath
 from arena.core.text import counted, printable
 from arena.stats.intervals import ALPHA
 
@@ -58,8 +59,8 @@ class GateResult(BaseModel):
 
 
 def gate(
-    source: Source,
-    baseline: Source,
+    source: StrPath,
+    baseline: StrPath,
     *,
     margin: float | None = None,
     max_cost_rise: float = 0.10,
@@ -103,7 +104,7 @@ def gate(
     )
 
 
-def assert_no_regression(source: Source, baseline: Source, **options: Any) -> GateResult:
+def assert_no_regression(source: StrPath, baseline: StrPath, **options: Any) -> GateResult:
     """For pytest: fail unless `gate`, given the same arguments, lets the run through."""
     __tracebackhide__ = True
     result = gate(source, baseline, **options)
@@ -132,7 +133,7 @@ def missing_trials(results: Results, like: Results) -> Iterator[tuple[str, str]]
             yield name, f"lacks {absent:,} of the baseline's cases"
 
 
-def _refuse_unlike(now: Results, before: Results, source: Source, baseline: Source) -> None:
+def _refuse_unlike(now: Results, before: Results, source: StrPath, baseline: StrPath) -> None:
     for results, path in ((before, baseline), (now, source)):
         if results.simulated:
             raise InputError(f"{path}: is simulated, so it says nothing about quality. Gate runs of a real model.")

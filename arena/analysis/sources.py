@@ -11,19 +11,18 @@ from arena.analysis.model import Summary
 from arena.analysis.results import Results, read_run
 from arena.analysis.summary import summarise
 from arena.core.errors import InputError, explain
+from arena.core.paths import StrPath, locate
 from arena.core.usage import UNKNOWN, Usage, total
 from arena.store.folder import RunFolder
-
-Source = str | os.PathLike[str]
 
 
 class _Bill(BaseModel):
     billed: Usage
 
 
-def compare(*sources: Source, margin: float | None = None) -> Summary:
+def compare(*sources: StrPath, margin: float | None = None) -> Summary:
     """Compare every config in these run folders, baselines and scores tables. No model is called."""
-    paths = list({Path(source).expanduser().resolve(): Path(source) for source in sources}.values())
+    paths = list({path.resolve(): path for path in map(locate, sources)}.values())
     if not paths:
         raise InputError("nothing to compare. Give a run folder or a scores table.")
     results = read_source(paths[0]) if len(paths) == 1 else _merge(paths)
@@ -32,7 +31,7 @@ def compare(*sources: Source, margin: float | None = None) -> Summary:
     return summarise(results)
 
 
-def read_source(source: Source) -> Results:
+def read_source(source: StrPath) -> Results:
     path = Path(source).expanduser()
     if path.is_dir():
         folder = RunFolder(path)
@@ -102,7 +101,7 @@ def _merge(paths: list[Path]) -> Results:
 
 def _labels(paths: list[Path]) -> list[str]:
     """The shortest names that tell the sources apart."""
-    whole = [path.expanduser().resolve() for path in paths]
+    whole = [path.resolve() for path in paths]
     root = os.path.commonpath([path.parent for path in whole])
     stems = [path.name if path.is_dir() else path.stem for path in whole]
     return stems if len(set(stems)) == len(stems) else [path.relative_to(root).as_posix() for path in whole]

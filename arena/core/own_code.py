@@ -12,6 +12,7 @@ from typing import Any
 
 from arena.core.calls import digest
 from arena.core.errors import ArenaError, InputError, TrialError
+from arena.core.redaction import Redactor
 
 _NOT_THE_USERS = (str(Path(__file__).parent.parent), "<", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 # Trying again cannot cure these. Any other exception may be an outage.
@@ -19,12 +20,12 @@ _BUGS = (NameError, TypeError, AttributeError, LookupError, ImportError, Arithme
 
 
 def located(error: BaseException) -> str:
-    """The last line of the user's code that ran, and what was raised."""
+    """The last line of the user's code that ran, and what was raised, less any key that it holds."""
     frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith(_NOT_THE_USERS)]
     place = f"{frames[-1].filename}, line {frames[-1].lineno}: " if frames else ""
     if isinstance(error, SyntaxError):
         return f"{error.filename}, line {error.lineno}: SyntaxError: {error.msg}"
-    return f"{place}{type(error).__name__}: {error}"
+    return f"{place}{type(error).__name__}: {Redactor().error(str(error))}"
 
 
 def version_of(code: Callable[..., Any]) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+StrPath = str | os.PathLike[str]
+
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries roles/, scenarios/ and evals/ inside the package; a checkout has them beside it.
 BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
 
 
-def locate(path: str | Path) -> Path:
+def locate(path: StrPath) -> Path:
     """The path as given if it exists, otherwise the bundled file of that name if there is one."""
     given = Path(path).expanduser()
     return BUNDLED / given if not given.exists() and (BUNDLED / given).exists() else given

@@ -13,12 +13,12 @@ from tenacity import AsyncRetrying, retry_if_exception_type
 
 from arena.core.calls import Completion, Request
 from arena.core.errors import ArenaError, InputError, RunHalted, TrialError
+from arena.core.redaction import Redactor
 from arena.core.spec import Spec
 from arena.models.context import too_long, unless_cut
 from arena.models.health import BACKOFF, Health
 from arena.models.prefix_cache import FirstCallAlone
 from arena.models.prices import Price, charged, estimate_usage
-from arena.models.redaction import Redactor
 from arena.models.route import Outage, RateLimited, Rejected, Route
 from arena.models.spending import Spending
 from arena.models.throttle import Throttle

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
+from arena.core.redaction import split_login
 from arena.models.adapting import Adapter, Body
 from arena.models.prefix_cache import is_claude, mark_prefix
 from arena.models.prices import Price
-from arena.models.redaction import split_login
 from arena.models.route import Outage, Rejected, Route
 from arena.models.wire import read_failure, read_response
 

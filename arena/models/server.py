@@ -10,8 +10,8 @@ from yarl import URL
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
 from arena.core.reading import MEGABYTE
+from arena.core.redaction import split_login
 from arena.models.adapting import Adapter
-from arena.models.redaction import split_login
 from arena.models.route import Outage, Route
 from arena.models.wire import read_failure, read_response
 

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from collections import Counter
 from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from random import Random
 from typing import TypeVar
 
@@ -11,13 +12,13 @@ from arena.core.calls import Completion, Request, call_key, digest
 from arena.core.decisions import best_so_far
 from arena.core.errors import ArenaError, InputError, TrialError
 from arena.core.own_code import located
+from arena.core.redaction import Redactor
 from arena.core.replies import Denied
 from arena.core.roles import Role
 from arena.core.stops import StopRule, is_budget
 from arena.core.task import Task
 from arena.core.turns import Turn
 from arena.core.usage import FREE
-from arena.models.redaction import Redactor
 from arena.moderator.agent import take_turn
 from arena.moderator.exchange import Buy, NotRecorded
 from arena.moderator.floor import FLOOR, Floor
@@ -101,13 +102,18 @@ class Moderator:
 
     async def journaled(self, request: Request, buy: Buy) -> tuple[str, Completion]:
         """Do something that is no model call, such as using a tool, once for all resumes and replays."""
+
+        async def buy_without_keys() -> Completion:
+            done = await buy()
+            return replace(done, content=done.content and Redactor().reply(done.content, request.messages))
+
         key = self.key(request)
         try:
-            return key, await self.venue.exchange.fetch(key, 0, request, buy)
+            return key, await self.venue.exchange.fetch(key, 0, request, buy_without_keys)
         except NotRecorded:
             raise NotRecorded(f"the reply of {request.model} ({FLOOR.get()}) was not recorded") from None
         except (InputError, TrialError) as error:  # a user's code may have put a provider's key in its exception
-            raise type(error)(Redactor([]).error(str(error))) from error
+            raise type(error)(Redactor().error(str(error))) from error
 
     def key(self, request: Request) -> str:
         """The key of this lane's next such request."""

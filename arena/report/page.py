@@ -11,10 +11,10 @@ from markupsafe import Markup
 
 from arena.analysis import wording
 from arena.analysis.model import Summary
-from arena.analysis.sources import Source, compare
+from arena.analysis.sources import compare
 from arena.core import text
 from arena.core.errors import InputError
-from arena.core.paths import locate, replacing
+from arena.core.paths import StrPath, locate, replacing
 from arena.report.cases import PackedCases
 from arena.report.charts import colour
 from arena.report.overview import overview
@@ -27,10 +27,10 @@ SCRIPTS = ("dom.js", "pack.js", "transcript.js", "case.js", "rows.js", "table.js
 
 
 def make_report(
-    run: Source, other: Source | None = None, *, out: Source | None = None, csv: Source | None = None
+    run: StrPath, other: StrPath | None = None, *, out: StrPath | None = None, csv: StrPath | None = None
 ) -> Path:
     """Write the report of a run or baseline, or of two against each other. `csv` also gets a row for each trial."""
-    paths = {(path := locate(Path(source))).resolve(): path for source in (run, other) if source is not None}
+    paths = {(path := locate(source)).resolve(): path for source in (run, other) if source is not None}
     folder, *others = folders = [RunFolder(path) for path in paths.values()]
     page = Path(out).expanduser() if out else folder.path / "comparison.html" if others else folder.report_file
     table = Path(csv).expanduser() if csv else None

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from arena.core.errors import InputError, explain
 from arena.core.memory import rare_collections
+from arena.core.paths import StrPath
 from arena.runner.estimate import Estimate, estimate
 from arena.runner.options import Options
 from arena.runner.plan import Plan
@@ -21,7 +22,6 @@ from arena.scenario.load import load_scenario
 from arena.scenario.model import Scenario
 
 T = TypeVar("T")
-StrPath = str | PathLike[str]
 
 
 class RunArguments(TypedDict, total=False):
@@ -74,6 +74,15 @@ def plan_scenario(scenario: StrPath | Scenario, **arguments: Unpack[RunArguments
 
 
 def read_arguments(scenario: StrPath | Scenario, arguments: Mapping[str, Any]) -> tuple[Scenario, Options]:
+    overrides, options = split_arguments(arguments)
+    if not isinstance(scenario, Scenario):
+        scenario = load_scenario(Path(scenario), overrides)
+    elif overrides:
+        raise InputError(f"set {', '.join(overrides)} when you make the Scenario, or pass the scenario's path")
+    return scenario, options
+
+
+def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
     """Part the arguments that change the scenario from those that say how to run it."""
     given = {name: value for name, value in arguments.items() if value is not None}
     if "data" in given:
@@ -82,13 +91,9 @@ def read_arguments(scenario: StrPath | Scenario, arguments: Mapping[str, Any]) -
     overrides |= {key: given.pop(name) for name, key in _SCENARIO_KEYS.items() if name in given}
     if "base_url" in overrides:
         given["trust_base_url"] = True
-    if not isinstance(scenario, Scenario):
-        scenario = load_scenario(Path(scenario), overrides)
-    elif overrides:
-        raise InputError(f"set {', '.join(overrides)} when you make the Scenario, or pass the scenario's path")
     paths = {name: Path(value) for name, value in given.items() if isinstance(value, PathLike)}
     try:
-        return scenario, Options.model_validate(given | paths)
+        return overrides, Options.model_validate(given | paths)
     except ValidationError as error:
         raise explain(error, "options") from error
 

@@ -8,15 +8,16 @@ from typing import Any
 
 from arena.core.calls import digest
 from arena.core.errors import InputError, unknown
+from arena.core.paths import StrPath
 from arena.core.spec import listed
 from arena.core.text import printable
 from arena.core.trial import Trial
 from arena.data.documents import Document, read_document, read_folder
 from arena.data.search import Index
 from arena.models.local.engine import context_tokens
-from arena.models.routes import is_hosted
+from arena.models.routes import is_hosted, is_local
 from arena.report.findings import Findings
-from arena.runner.api import StrPath, read_arguments, wait_for
+from arena.runner.api import read_arguments, wait_for
 from arena.runner.contest import Contest
 from arena.runner.estimate import confirm_large_run
 from arena.runner.inquiry import Inquiry
@@ -70,7 +71,7 @@ class _Reader:
         if min(context, 1 if passages is None else passages) < 1:
             raise InputError("--context and --passages must be above 0")
         self._room = max(context - DEBATE_TOKENS, context // 2) * BYTES_PER_TOKEN
-        local = any(model.startswith("local:") for model in models)
+        local = any(map(is_local, models))
         self._passages = passages or (LOCAL_PASSAGES if local else PASSAGES)
         self._index = cache(lambda document: Index([document]))
 
@@ -156,6 +157,6 @@ def _read(path: Path) -> list[Document]:
 
 def _context(model: str) -> int:
     """A first guess for all but the embedded model. A model that refuses the text is shown less."""
-    if model.startswith("local:"):
+    if is_local(model):
         return context_tokens()
     return HOSTED_CONTEXT if is_hosted(model) else SERVER_CONTEXT

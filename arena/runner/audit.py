@@ -11,6 +11,7 @@ from arena.analysis.pairs import Pair, read_pairs
 from arena.core.calls import digest
 from arena.core.errors import InputError, RunHalted, explain, unknown
 from arena.core.library import Library
+from arena.core.paths import StrPath
 from arena.core.roles import Role
 from arena.core.task import Case, Task
 from arena.core.text import literal
@@ -19,7 +20,7 @@ from arena.core.yamlfile import read_yaml
 from arena.data.dataset import Dataset
 from arena.moderator.moderator import Moderator
 from arena.moderator.protocol import Protocol, Seat
-from arena.runner.api import RunArguments, StrPath, read_arguments, wait_for
+from arena.runner.api import RunArguments, split_arguments, wait_for
 from arena.runner.plan import Plan, make_plan
 from arena.runner.run import execute
 from arena.scenario.load import build_scenario, load_scenario
@@ -84,11 +85,9 @@ def plan_audit(
     """There is one seat, so `model` replaces even a model that the judge names itself."""
     if config and (judge or not scenario):
         raise InputError("--config names a config of --scenario whose judge to audit, so it cannot go with --judge")
-    given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None and name != "limit"}
-    overrides = dict(given.pop("overrides", {}))
-    overrides |= {key: given.pop(key) for key in ("model", "base_url", "seed", "concurrency") if key in given}
-    if "base_url" in overrides:
-        given["trust_base_url"] = True
+    if unused := sorted(name for name in ("data", "configs", "repeats") if arguments.get(name) is not None):
+        raise InputError(f"an audit asks its judge once about each order of each pair, so it takes no {unused[0]}")
+    overrides, options = split_arguments({**arguments, "limit": None})  # which counts pairs, not cases
     own = {"protocol": "single", "agent": _named(judge or "judge")}
     if scenario:
         base = load_scenario(Path(scenario), overrides | {f"configs.{_ASKED}": own})
@@ -103,8 +102,8 @@ def plan_audit(
     settings = {"name": NAME, "description": seat.name if isinstance(seat, Role) else seat.protocol, "model": model}
     settings |= {"configs": {NAME: Ruling(judge=seat)}, "only": (), "default_config": None, "checklist": {}}
     settings |= {"dataset": Dataset(path=str(pairs)), "answer": "choice", "scorers": (Exact(),), "repeats": 1}
-    audited, options = read_arguments(base.model_copy(update=settings), given)
-    return make_plan(audited, [_case(pair, first) for pair in _sliced(pairs, arguments) for first in (0, 1)], options)
+    cases = [_case(pair, first) for pair in _sliced(pairs, arguments) for first in (0, 1)]
+    return make_plan(base.model_copy(update=settings), cases, options)
 
 
 def _sliced(path: StrPath, arguments: RunArguments) -> list[Pair]:

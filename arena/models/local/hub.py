@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from arena.core.errors import InputError
-from arena.models.redaction import Redactor
+from arena.core.redaction import Redactor
 from arena.models.route import notify
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -81,6 +81,6 @@ def _explained(name: str) -> Iterator[None]:
         forms = "local:<owner>/<repo>, local:<owner>/<repo>/<file>.gguf or local:<path>.gguf"
         raise InputError(f"{name}: the hub has no such public model. Check the name: {forms}") from None
     except Exception as error:  # the hub client raises its own errors and those of its HTTP library
-        cause = Redactor([]).error(str(error).strip().partition("\n")[0] or type(error).__name__)
+        cause = Redactor().error(str(error).strip().partition("\n")[0] or type(error).__name__)
         advice = "Check the name, the connection and the disk space, then run the same command again"
         raise InputError(f"{name}: cannot be downloaded ({cause}). {advice}.") from None

@@ -14,7 +14,7 @@ SHORTEST_IN_REPLY = 8  # a shorter one is a placeholder such as "none", and may 
 
 
 class Redactor:
-    def __init__(self, urls: Iterable[str]) -> None:
+    def __init__(self, urls: Iterable[str] = ()) -> None:
         keys = [value.strip() for name, value in os.environ.items() if _HOLDS_KEY.search(name)]
         for url in [*urls, *(value for name, value in os.environ.items() if _HOLDS_URL.search(name))]:
             keys += _credentials(url)
