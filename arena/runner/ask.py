@@ -14,7 +14,7 @@ from arena.core.text import printable
 from arena.core.trial import Trial
 from arena.data.documents import Document, read_document, read_folder
 from arena.data.search import Index
-from arena.models.local.engine import context_tokens
+from arena.models.local.settings import context_tokens
 from arena.models.routes import is_hosted, is_local
 from arena.report.findings import Findings
 from arena.runner.api import read_arguments, wait_for

@@ -11,12 +11,12 @@ from typing import Any
 from arena.core.calls import Completion, Request
 from arena.core.errors import InputError
 from arena.models.local.grammar import grammar
+from arena.models.local.settings import context_tokens, slots, threads
 from arena.models.local.weights import Weights
 from arena.models.prefix_cache import NearestFirst
 from arena.models.prices import NO_CHARGE
 from arena.models.server import Server
 
-CONTEXT_TOKENS = 8192
 _SLOT = ContextVar("slot", default=0)
 
 
@@ -27,7 +27,7 @@ class Embedded(Server):
     def __init__(self, name: str) -> None:
         super().__init__(name, base_url=None, key=secrets.token_urlsafe())
         self._weights = Weights(name)
-        self._order = NearestFirst(_slots())
+        self._order = NearestFirst(slots())
         self._engine: Any = None
 
     def check(self) -> None:
@@ -56,41 +56,22 @@ class Embedded(Server):
         self._engine = None
 
 
-def context_tokens() -> int:
-    return _setting("ARENA_CONTEXT", CONTEXT_TOKENS)
-
-
-def threads() -> int:
-    """0 leaves the choice to llama.cpp."""
-    return _setting("ARENA_THREADS", 0)
-
-
-def _slots() -> int:
-    # Each slot takes the memory of a whole context, and on two cores four of them write only half as fast again.
-    return _setting("ARENA_SLOTS", 1)
-
-
-def _setting(name: str, default: int) -> int:
-    if not (text := os.environ.get(name, "").strip()):
-        return default
-    if not text.isdecimal() or int(text) < min(default, 1):
-        raise InputError(f"{name}: {text!r} is not a whole number above 0. Correct it, or unset it.")
-    return int(text)
-
-
 def _start_engine(weights: Path, key: str, name: str) -> Any:
+    import loky
     import xllamacpp
 
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
-    params.n_parallel = _slots()
-    params.n_ctx = context_tokens() * _slots()
+    params.n_parallel = slots()
+    params.n_ctx = context_tokens() * slots()
     params.kv_unified_per_slot = context_tokens()
     params.kv_unified = True  # so that one batch holds the tokens of every slot
     params.cache_idle_slots = False  # or a slot would lose its document whenever another started a call
     params.cache_ram_mib = 2048
-    if threads():
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads()
+    # llama.cpp counts the host's cores, and crawls in a container that may use fewer.
+    allowed = loky.cpu_count()
+    if count := threads() or (allowed if allowed < (os.cpu_count() or 1) else 0):
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = count
     params.api_keys = [key]  # the port is open to every user of this machine
     params.ui = False
     params.warmup = False

@@ -19,7 +19,7 @@ from arena.core.errors import InputError
 from arena.core.roles import Role
 from arena.core.spec import Spec, find_all
 from arena.core.text import counted
-from arena.models.local.engine import threads
+from arena.models.local.settings import threads
 from arena.models.route import notify
 from arena.models.routes import is_local
 from arena.runner.contest import Contest
