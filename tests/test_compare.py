@@ -159,6 +159,14 @@ def test_a_run_shows_what_debate_did_and_who_spent_what(play, server):
     assert compare(run) == run.summary
 
 
+def test_among_many_configs_a_matched_vote_is_still_set_against_its_target(play, server, cli):
+    server.reply = lambda call: call.fill(answer="A")
+    votes = {f"v{n}": {"protocol": "vote", "agent": "solver", "samples": n} for n in range(1, 6)}
+    run = play(votes | {"matched": {"protocol": "vote", "agent": "solver", "match_cost": "v3"}}, cases=3)
+    shown = [line.split("  ")[0] for line in cli("compare", run.folder.path).out.splitlines() if line[2:5] == " - "]
+    assert shown == ["v3 - matched", "v1 - v2", "v1 - v3", "v1 - v4", "v1 - v5", "v1 - matched"]
+
+
 def test_repeats_at_temperature_zero_are_no_evidence_of_consistency(play, server):
     server.reply = lambda call: call.fill(answer="A")
     cold = {"protocol": "single", "agent": {"role": "solver", "temperature": 0}}

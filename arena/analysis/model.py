@@ -147,6 +147,14 @@ class Summary(BaseModel):
         """What one trial of a config costs, in `cost_unit`."""
         return getattr(self.configs[config].per_trial, self.cost_unit) if self.cost_unit else None
 
+    def leading_pairs(self) -> list[Comparison]:
+        """Of many pairs: each config against the vote of its cost, then the top scorer against the rest."""
+        best = max(self.configs, key=lambda name: self.configs[name].quality.mean or 0)
+        matched = [(config.matched.target, name) for name, config in self.configs.items() if config.matched]
+        pairs = [pair for pair in matched if pair[0] in self.configs]
+        pairs += [(best, other) for other in self.configs if other != best and {best, other} not in map(set, pairs)]
+        return [self.comparison(*pair) for pair in pairs]
+
     def comparison(self, a: str, b: str) -> Comparison:
         """`a` minus `b`, in whichever order the pair is stored."""
         pair = next(pair for pair in self.comparisons if {pair.a, pair.b} == {a, b})

@@ -13,7 +13,7 @@ from arena.core.text import amount, counted, dollars, printable, spent
 
 Row = Sequence[str]
 NOTHING = "-"
-MAX_PAIRS = 10  # beyond which only those of the top scorer are shown
+MAX_PAIRS = 10  # beyond which only the leading ones are shown
 
 
 def print_summary(summary: Summary) -> None:
@@ -100,10 +100,7 @@ def _cost(summary: Summary) -> Columns:
 
 
 def _print_pairs(summary: Summary) -> None:
-    pairs = summary.comparisons
-    if len(pairs) > MAX_PAIRS:
-        best = max(summary.configs, key=lambda name: summary.configs[name].quality.mean or 0)
-        pairs = [summary.comparison(best, other) for other in summary.configs if other != best]
+    pairs = summary.comparisons if len(summary.comparisons) <= MAX_PAIRS else summary.leading_pairs()
     unit, margin = " (points)" if summary.scale == UNIT else "", points(summary.margin, summary.scale).split()[0]
     header = ["pair", f"difference{unit}", "95% for all pairs", f"verdict (margin {margin})"]
     print_table([header, *(_pair(summary, pair) for pair in pairs)], words=(0, 3))

@@ -47,8 +47,4 @@ def _leading_pairs(summary: Summary, runs: Sequence[ShownRun]) -> tuple[list[Com
         return [summary.comparison(*names) for names in shared], "Each config is set against itself in the other run."
     if len(summary.comparisons) <= FEW_PAIRS:
         return summary.comparisons, ""
-    means = {name: config.quality.mean for name, config in summary.configs.items() if config.quality.mean is not None}
-    lead = summary.recommended or max(means, key=means.__getitem__, default=next(iter(summary.configs)))
-    return [
-        summary.comparison(lead, name) for name in summary.configs if name != lead
-    ], f"{lead} is set against the rest."
+    return summary.leading_pairs(), "The top scorer is set against the rest, and any matched vote against its target."
