@@ -21,6 +21,7 @@ from arena.runner.contest import Contest
 from arena.runner.plan import Plan
 from arena.runner.session import make_venue
 from arena.store.journal import Journal
+from arena.store.recording import Recording
 
 REHEARSED_CASES = 24
 LARGE_DOLLARS = 5
@@ -57,9 +58,9 @@ async def estimate(plan: Plan) -> Estimate:
         return replace(completion, usage=usage)
 
     with ExitStack() as stack:
-        recordings = [plan.recording] if plan.recording else []
+        recordings: list[Recording | Journal] = [plan.recording] if plan.recording else []
         if plan.folder.journal_file.is_file():
-            recordings.append(stack.enter_context(closing(Journal(plan.folder.journal_file, writable=False))))  # type: ignore[arg-type]
+            recordings.append(stack.enter_context(closing(Journal(plan.folder.journal_file, writable=False))))
         venue = make_venue(plan, Exchange(stack.enter_context(closing(Journal())), recordings), create)
         rehearsal = replace(plan, cases=cases)
         contest = Contest(rehearsal, replace(venue, rehearsal=True), lambda trial: trials[trial.config].append(trial))

@@ -31,7 +31,11 @@ async def size_vote(plan: Plan, venue: Venue, name: str, watch: Callable[[Trial]
     def sized(samples: int) -> Vote:
         return vote.model_copy(update={"samples": samples, "quorum": 1})
 
-    wanted, one = await _pilot(venue, {target: scenario.configs[target], name: sized(1)}, cases, watch)
+    def watch_target(trial: Trial) -> None:
+        if trial.config == target:  # the vote's trials are not yet of their full size
+            watch(trial)
+
+    wanted, one = await _pilot(venue, {target: scenario.configs[target], name: sized(1)}, cases, watch_target)
     unit = "cost_usd" if wanted.cost_usd and one.cost_usd else "tokens"
     goal, step = getattr(wanted, unit), getattr(one, unit)
     if goal is None or step is None:
@@ -43,7 +47,7 @@ async def size_vote(plan: Plan, venue: Venue, name: str, watch: Callable[[Trial]
         # Approach from below, so that no sample is bought in vain.
         samples = min(samples + max(1, int(gap / step / 2)), MAX_SAMPLES)
         if vote.may_call_judge(cases[0].task()):  # whose cost grows with the samples that it reads
-            [spend] = await _pilot(venue, {name: sized(samples)}, cases, watch)
+            [spend] = await _pilot(venue, {name: sized(samples)}, cases, watch_target)
             gap = goal - getattr(spend, unit)
         else:
             gap = goal - samples * step
@@ -64,8 +68,7 @@ async def _pilot(
         if trial.status == "error":
             raise TrialError(f"the pilot that sizes this vote did not finish ({trial.cause})")
         costs[name] += trial.cost
-        if not getattr(configs[name], "match_cost", None):  # the vote's trial is not yet of its full size
-            watch(trial)
+        watch(trial)
 
     await work_through(product(cases, configs), run, len(cases) * len(configs))
     return list(costs.values())
