@@ -1,4 +1,4 @@
-"""The examples of the README and of the pages on scenarios, scoring and Python. Other pages have tests of their own."""
+"""The examples of the README and the docs. Those on collaboration, roles and extending are tested with their topic."""
 
 import re
 import shlex
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from openpyxl import Workbook
 
 import arena
 from tests.conftest import ROOT
@@ -37,18 +38,81 @@ def test_the_python_examples_run():
     assert printed.splitlines()[-1] == "10"  # the three votes share five samples on each of two cases
 
 
-def test_the_readmes_commands_for_your_own_data_and_for_ci_work(cli, server, monkeypatch):
+@pytest.fixture
+def desk(play, scenario, server, monkeypatch):
+    """The files and earlier runs that the examples name, with the test server for a model."""
     monkeypatch.setenv("OPENAI_API_KEY", "sk-test-0123456789abcdef")
+    server.reply = lambda call: call.fill(seed=0)
+    for folder in ("contracts", "roles"):
+        Path(folder).mkdir()
+    for lease in ("lease.txt", "contracts/lease.txt"):
+        Path(lease).write_text("The lease lasts two years and is governed by the law of Ohio.")
     Path("cases.csv").write_text("question,gold\nIs water wet?,yes\nIs fire cold?,no\n")
-    Path("lease.txt").write_text("The lease lasts two years and is governed by the law of Ohio.")
-    commands = [line for block in blocks("README.md", "sh")[2:] for line in block.splitlines()]
-    assert len(commands) >= 6
-    for command in commands:
-        smaller = command.replace("cases.xlsx", "cases.csv").replace(".pdf", ".txt").replace("--limit 0", "--limit 2")
+    Path("scores.csv").write_text("config,case,score\nother,c0,1\nother,c1,0\n")
+    Path("pairs.csv").write_text(pairs := blocks("docs/audit.md", "csv")[0])
+    Path("judged.csv").write_text(pairs.replace("label", "label,verdict,verdict_swapped").replace(",a\n", ",a,a,b\n"))
+    Path("roles/strict.yaml").write_text("duty: Judge strictly.")
+    configs = yaml.safe_load(blocks("README.md", "yaml")[0])["configs"]
+    for run in ("results/monday", "results/friday", "RUN", "NEW", "OLD"):
+        play(configs, cases=2, arguments={"out": run})
+    for name in ("scenario.yaml", "SCENARIO", "investment"):
+        Path(name).write_text(scenario(configs, cases=2, base_url=server.url).read_text())
+
+
+def commands(page):
+    """Its `arena` commands, less those that need a cluster or a download."""
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    return [line for line in lines if line.startswith("arena ") and not re.search(r"--ray|Natural/|--data", line)]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_work_in_the_order_given(page, desk, cli, server):
+    for command in commands(page):
+        smaller = command.replace(".xlsx", ".csv").replace(".pdf", ".txt").replace("--limit 0", "--limit 2")
         _, *words = shlex.split(smaller, comments=True)
-        model = [] if "--model" in words else ["--model", "server:test"]
-        flags = [*model, "--base-url", server.url] if words[0] in ("run", "ask") else []
-        assert cli(*words, *flags).code == 0, command
+        if words[0] in ("run", "ask", "audit") and not {"mock", "judged.csv"} & set(words):
+            words += ["--base-url", server.url, *([] if "--model" in words else ["--model", "server:test"])]
+        result = cli(*words)
+        assert result.code == 0, f"{command}\n{result.err}"
+
+
+def test_the_python_examples_of_the_other_pages_run(desk, tmp_path, capsys):
+    arena.save_baseline("results/monday", "evals/baselines/main")
+    names = {}
+    for page in ("audit", "compare", "gate"):
+        exec(*blocks(f"docs/{page}.md", "python"), names)
+    names["test_no_config_got_worse"](tmp_path / "change")
+    assert names["audit"].pairs == 1 and "other" in names["summary"].configs
+
+
+def test_the_workflows_commands_work(desk, cli):
+    arena.save_baseline("results/monday", "evals/baselines/main")
+    steps = yaml.safe_load(*blocks("docs/gate.md", "yaml"))["jobs"]["gate"]["steps"]
+    run, gate = (shlex.split(step["run"])[1:] for step in steps if step.get("run", "").startswith("arena "))
+    assert cli(*run, "--set", "prices={'server:test': {input: 1, output: 1}}").code == cli(*gate).code == 0
+    assert Path("results/ci/gate.md").is_file()
+
+
+@pytest.mark.parametrize("example", blocks("docs/protocols.md", "yaml"), ids=lambda example: example[:12])
+def test_each_protocol_example_runs(example, play, server):
+    configs = yaml.safe_load(re.sub(r"\b(openai|anthropic|gemini)/", "server:", example))
+    review = {"protocol": "critique", "generator": "solver", "critic": "critic", "judge": "judge"}
+    configs = (
+        {"review": review | configs} if "stop" in configs else {"review": review} | configs.get("configs", configs)
+    )
+    run = play(configs)
+    assert run.complete and configs.keys() <= {name.partition(":")[0] for name in run.summary.configs}
+
+
+@pytest.mark.parametrize("page", ["ask", "data", "models"])
+def test_the_example_keys_are_a_scenarios(page, scenario):
+    keys = yaml.safe_load(*blocks(f"docs/{page}.md", "yaml"))
+    table = Workbook()
+    for row in [("Prompt", "Contract", "Label"), ("", "It binds one party.", "no"), ("Is it short?", "It is.", "yes")]:
+        table.active.append(row)
+    table.save("cases.xlsx")
+    loaded = arena.load_scenario(scenario({"review": {"protocol": "single", "agent": "solver"}}, **keys))
+    assert loaded.cases and keys.keys() <= loaded.model_fields_set
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
