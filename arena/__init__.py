@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from arena.runner.api import estimate_scenario as estimate_scenario
     from arena.runner.api import run_scenario as run_scenario
     from arena.runner.api import run_scenario_async as run_scenario_async
-    from arena.runner.ask import ask_documents as ask_documents
+    from arena.runner.asking.documents import ask_documents as ask_documents
     from arena.runner.audit import audit_judge as audit_judge
     from arena.runner.run import Run as Run
     from arena.scenario.load import load_scenario as load_scenario
@@ -46,7 +46,7 @@ _HOMES = {
     "analysis.gate": ["GateResult", "assert_no_regression", "gate"],
     "analysis.model": ["Summary"],
     "analysis.sources": ["compare"],
-    "runner.ask": ["ask_documents"],
+    "runner.asking.documents": ["ask_documents"],
     "runner.audit": ["audit_judge"],
     "core.errors": ["ArenaError"],
     "core.replies": ["Draft", "Reply", "Review", "Verdict"],

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from arena.runner.ask import ask_documents
+    from arena.runner.asking.documents import ask_documents
 
     documents = [Path(file).resolve() for file in args.files]
     if args.html and (args.html.suffix not in (".html", ".htm") or args.html.resolve() in documents):

@@ -18,9 +18,9 @@ from arena.models.local.settings import context_tokens
 from arena.models.routes import is_hosted, is_local
 from arena.report.findings import Findings
 from arena.runner.api import read_arguments, wait_for
+from arena.runner.asking.inquiry import Inquiry
 from arena.runner.contest import Contest
 from arena.runner.estimate import confirm_large_run
-from arena.runner.inquiry import Inquiry
 from arena.runner.plan import Plan, make_plan
 from arena.runner.progress import progress_bar
 from arena.runner.session import open_session

@@ -16,7 +16,7 @@ from arena.core.usage import FREE
 from arena.data.documents import Document
 from arena.data.search import Passage
 from arena.report.findings import Finding, PlacedQuote
-from arena.runner.standing import backing_quotes, standing_objections
+from arena.runner.asking.backing import backing_quotes, standing_objections
 from arena.scenario.model import Question
 
 NOT_STATED = "Not stated"

@@ -1,0 +1,1 @@
+"""`arena ask`: one config at work on documents that have no labels."""
