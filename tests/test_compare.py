@@ -159,6 +159,14 @@ def test_a_run_shows_what_debate_did_and_who_spent_what(play, server):
     assert compare(run) == run.summary
 
 
+def test_a_pipelines_first_answer_is_not_outvoted_by_its_later_steps(play, server):
+    server.reply = lambda call: call.fill(answer="A" if "Earlier turns" in call.prompt else "B")
+    steps = {"draft": {"agent": "solver"}, "edit": {"agent": "solver", "after": ["draft"]}}
+    steps["sign"] = {"agent": "solver", "after": ["edit"]}
+    debate = play({"protocol": "pipeline", "steps": steps}).summary.configs["it"].debate
+    assert ([step.quality for step in debate.steps], debate.fixed) == ([0, 1], 1)
+
+
 def test_among_many_configs_a_matched_vote_is_still_set_against_its_target(play, server, cli):
     server.reply = lambda call: call.fill(answer="A")
     votes = {f"v{n}": {"protocol": "vote", "agent": "solver", "samples": n} for n in range(1, 6)}

@@ -66,10 +66,14 @@ class Transcripts:
         self._debated |= any(turn.saw for turn in turns)
         rounds: dict[int, list[tuple[object, float]]] = defaultdict(list)
         was_right: dict[str, bool] = {}
+        answers: set[str] = set()
         for turn in turns:
             if turn.score is None or turn.kind == "verdict" or not turn.reply or turn.reply.get("answer") is None:
                 continue
-            rounds[turn.round].append((answer_key(turn.reply["answer"]), turn.score))
+            # A pipeline's steps are all in round 0, but one that has read an answer gives no first answer.
+            if turn.round or answers.isdisjoint(turn.saw):
+                rounds[turn.round].append((answer_key(turn.reply["answer"]), turn.score))
+            answers.add(turn.id)
             if turn.saw and was_right.get(turn.sender):
                 self._kept[is_right(turn.score)] += 1
             was_right[turn.sender] = is_right(turn.score)
