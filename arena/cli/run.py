@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from arena.runner.plan import Plan
     from arena.runner.run import Run
 
+STUDY = "results/study/contract_review"  # bundled: every case of that scenario, on the embedded model
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", help="a scenario file, or the name of a bundled one")
@@ -72,11 +74,13 @@ def _program() -> list[str]:
 
 
 def _next_steps(args: argparse.Namespace, plan: "Plan", run: "Run") -> list[str]:
+    from arena.models.routes import is_local
+
     lines, manifest, path = [], plan.manifest, str(run.folder.path)
     if args.reuse and (calls := run.reused + run.bought):
         lines.append(f"Reused {run.reused:,} of {counted(calls, 'call')} ({run.reused / calls:.0%}) from {args.reuse}.")
     if manifest.cases < manifest.cases_available and not (args.replay or args.rescore):
-        small = plan.scenario.model.startswith("local:")
+        small = is_local(plan.scenario.model)
         again = [*_program(), "run", args.scenario, *(["--data", args.data] if args.data else [])]
         lines.append(
             f"This was a quick slice, {manifest.cases:,} of {manifest.cases_available:,} cases"
@@ -86,6 +90,8 @@ def _next_steps(args: argparse.Namespace, plan: "Plan", run: "Run") -> list[str]
         lines.append(f"  All cases:       {shlex.join([*again, *more, '--limit', '0', '--reuse', path])}")
         if small or manifest.simulated:
             lines.append(f"  A hosted model:  {shlex.join([*again, '--limit', '0', '--model', 'openai/gpt-4o-mini'])}")
+        if plan.scenario.name == STUDY.rpartition("/")[2] and not args.data:
+            lines.append(f"  All, recorded:   {shlex.join([*_program(), 'report', STUDY, '--out', 'study.html'])}")
     lines.append(f"Read a debate: {shlex.join([*_program(), 'show', path, plan.cases[0].id])}")
     return [*lines, f"Report: {run.folder.report_file}", f"Run folder: {path}"]
 

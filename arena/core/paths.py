@@ -8,7 +8,7 @@ from pathlib import Path
 StrPath = str | os.PathLike[str]
 
 _PACKAGE = Path(__file__).parent.parent
-# A wheel carries roles/, scenarios/ and evals/ inside the package; a checkout has them beside it.
+# A wheel carries roles/, scenarios/, evals/ and the study inside the package; a checkout has them beside it.
 BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
 
 

@@ -1,4 +1,4 @@
-name: study_contracts
+name: study_contract_review
 description: All 168 contract review cases. Does a critic or a debate beat a vote of equal cost?
 model: local:HuggingFaceTB/SmolLM2-1.7B-Instruct
 dataset: {path: ../../evals/datasets/contracts.jsonl}
