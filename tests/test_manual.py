@@ -13,7 +13,7 @@ from openpyxl import Workbook
 import arena
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -60,9 +60,9 @@ def desk(play, scenario, server, monkeypatch):
 
 
 def commands(page):
-    """Its `arena` commands, less those that need a cluster or a download."""
+    """Its `arena` commands, less those that need a cluster or a download. The study's replay has its own test."""
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    return [line for line in lines if line.startswith("arena ") and not re.search(r"--ray|Natural/|--data", line)]
+    return [line for line in lines if line.startswith("arena ") and not re.search(r"--ray|Natural/|--replay", line)]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
@@ -130,4 +130,4 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"docs/(\w+\.md)", PAGES[0].read_text()))
-    assert listed == {page.name for page in PAGES[1:]}
+    assert listed == {page.name for page in PAGES[2:]}

@@ -17,7 +17,7 @@ def threads() -> int:
 
 
 def slots() -> int:
-    # Each slot takes the memory of a whole context, and on two cores four of them write only half as fast again.
+    # Each slot takes the memory of a whole context, and on a CPU more of them read no faster.
     return _setting("ARENA_SLOTS", 1)
 
 
