@@ -56,7 +56,7 @@ class NearestFirst:
     PAUSE_SECONDS = 0.01
 
     def __init__(self, slots: int = 1) -> None:
-        self._waiting: dict[asyncio.Future[int], Request] = {}
+        self._waiting: dict[asyncio.Future[int], tuple[str, str]] = {}  # each call's material and whole prompt
         self._last = [""] * slots
         self._busy: dict[int, str] = {}  # each slot's material
 
@@ -64,12 +64,15 @@ class NearestFirst:
     async def queue(self, request: Request) -> AsyncIterator[int]:
         """Wait for a slot, and give its number."""
         loop = asyncio.get_running_loop()
-        self._waiting[admitted := loop.create_future()] = request
+        prompt = "".join(message["content"] for message in request.messages)
+        self._waiting[admitted := loop.create_future()] = request.prefix, prompt
         self._admit()
         try:
             yield await admitted
         finally:
-            if not admitted.cancelled():
+            if admitted.cancelled():
+                del self._waiting[admitted]
+            else:
                 loop.call_later(self.PAUSE_SECONDS, self._release, admitted.result())
 
     def _release(self, slot: int) -> None:
@@ -81,9 +84,9 @@ class NearestFirst:
             # A second slot on the same material would have to read all of it again.
             taken = set(self._busy.values()) - {""}
             prompts = {
-                waiter: "".join(message["content"] for message in request.messages)
-                for waiter, request in self._waiting.items()
-                if not waiter.cancelled() and request.prefix not in taken
+                waiter: prompt
+                for waiter, (material, prompt) in self._waiting.items()
+                if not waiter.cancelled() and material not in taken
             }
             if not prompts:
                 return
@@ -93,5 +96,5 @@ class NearestFirst:
                 product(free, fresh or prompts),
                 key=lambda pair: len(commonprefix([self._last[pair[0]], prompts[pair[1]]])),
             )
-            self._last[slot], self._busy[slot] = prompts[waiter], self._waiting.pop(waiter).prefix
+            self._busy[slot], self._last[slot] = self._waiting.pop(waiter)
             waiter.set_result(slot)
