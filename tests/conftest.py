@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -50,6 +51,11 @@ def cli(capsys):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return call
+
+
+def blocks(page, language):
+    """A Markdown page's fenced examples in one language."""
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
 
 
 def make_cases(count=1, **fields):

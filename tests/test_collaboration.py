@@ -10,7 +10,7 @@ import yaml
 import arena
 from arena.core.errors import InputError
 from arena.moderator.protocol import PROTOCOLS
-from tests.conftest import ROOT
+from tests.conftest import blocks
 
 APPROVE = {"decision": "approve", "score": 9}
 REJECT = {"decision": "revise", "score": 2}
@@ -343,8 +343,8 @@ def test_a_config_that_cannot_work_is_refused_with_its_cause(config, fault, scen
 
 
 def test_the_examples_in_the_manual_reach_an_answer_on_random_replies(play):
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/collaboration.md").read_text(), re.DOTALL)
-    configs = {name: config for block in blocks for name, config in yaml.safe_load(block).items()}
+    examples = blocks("docs/collaboration.md", "yaml")
+    configs = {name: config for block in examples for name, config in yaml.safe_load(block).items()}
     run = play(configs, cases=10, model="mock")
     assert [trial.status for trial in run.trials()] == ["ok"] * 50
 

@@ -1,28 +1,25 @@
 """A user's own protocols and functions, and the examples in the docs."""
 
-import re
 from pathlib import Path
 
 import pytest
 import yaml
 
 import arena
-from tests.conftest import ROOT
+from tests.conftest import blocks
 
 APP = {"protocol": "app.py:solve"}
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def write_app(body):
     Path("app.py").write_text(f"from arena import Usage\n\nasync def solve(task):\n    {body}\n")
 
 
-@pytest.mark.parametrize("example", blocks("extending.md", "yaml") + blocks("roles.md", "yaml"), ids=lambda it: it[:24])
+@pytest.mark.parametrize(
+    "example", blocks("docs/extending.md", "yaml") + blocks("docs/roles.md", "yaml"), ids=lambda it: it[:24]
+)
 def test_the_examples_in_the_docs_run(example, play, server):
-    for code in blocks("extending.md", "python"):
+    for code in blocks("docs/extending.md", "python"):
         assert len(code.splitlines()) < 30
         Path(code.split()[1]).write_text(code)
     Path("documents").mkdir()

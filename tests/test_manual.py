@@ -11,13 +11,9 @@ import yaml
 from openpyxl import Workbook
 
 import arena
-from tests.conftest import ROOT
+from tests.conftest import ROOT, blocks
 
 PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/scenarios.md"])
@@ -76,7 +72,11 @@ def test_the_commands_work_in_the_order_given(page, desk, cli, server):
         assert result.code == 0, f"{command}\n{result.err}"
 
 
-def test_the_python_examples_of_the_other_pages_run(desk, tmp_path, capsys):
+def test_the_readmes_commands_are_among_those_run():
+    assert len(commands("README.md")) >= 6
+
+
+def test_the_python_examples_of_the_other_pages_run(desk, tmp_path):
     arena.save_baseline("results/monday", "evals/baselines/main")
     names = {}
     for page in ("audit", "compare", "gate"):
